@@ -1,0 +1,149 @@
+"""Users' texts: reading and writing them, and setting aside those that cannot be attributed."""
+
+import json
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+
+from tokenprint.authorship.tables import Row, read_rows, read_text
+from tokenprint.errors import TokenprintError
+from tokenprint.files import write_atomically
+
+ORIGINAL = "original"
+MIN_WORDS = 50
+MAX_WORDS = 20_000
+MIN_TEXTS_PER_LABEL = 5
+
+_MAX_CHARACTERS = 15 * MAX_WORDS
+_TEXT_SUFFIXES = (".txt", ".md")
+
+
+@dataclass(frozen=True)
+class Text:
+    id: str
+    text: str
+    family: str | None = None
+    model: str | None = None
+    version: str | None = None
+    """Which release of its family wrote it, such as `earlier` or `later`."""
+    topic_id: str | None = None
+    split: str | None = None
+    variant: str = ORIGINAL
+    """`original`, or how the text was obfuscated."""
+
+    @property
+    def topic(self) -> str:
+        """What splits go by. A text that names no topic is a topic of its own."""
+        return self.topic_id or self.id
+
+
+@dataclass(frozen=True)
+class Skipped:
+    id: str
+    reason: str
+
+
+def read_corpus(path: Path) -> list[Text]:
+    """Every text of a JSON Lines file, a CSV file, a text file, or a folder of FAMILY/[MODEL/]TOPIC.txt."""
+    if path.is_dir():
+        texts = [_from_file(file, path) for file in sorted(path.rglob("*")) if _is_text_file(file, path)]
+    elif _is_text_file(path, path.parent):
+        texts = [_from_file(path, path.parent)]
+    else:
+        texts = [_from_row(row, path, line) for line, row in read_rows(path, "text")]
+    if not texts:
+        raise TokenprintError(f"{path} holds no texts.")
+    if repeated := [name for name, count in Counter(text.id for text in texts).items() if count > 1]:
+        raise TokenprintError(
+            f"{path}: the id {repeated[0]!r} is used more than once. Give each text its own."
+        )
+    return texts
+
+
+def write_corpus(path: Path, texts: Iterable[Text]) -> None:
+    rows = ({name: value for name, value in asdict(text).items() if value is not None} for text in texts)
+    write_atomically(path, "".join(json.dumps(row) + "\n" for row in rows).encode())
+
+
+def problem_with(text: str) -> str | None:
+    """Why `text` cannot be attributed or learnt from, if it cannot."""
+    if not text.strip():
+        return "the text is empty"
+    words = sum(any(character.isalpha() for character in word) for word in text.split())
+    if words > MAX_WORDS or len(text) > _MAX_CHARACTERS:
+        return (
+            f"the text is too long: {words:,} words and {len(text):,} characters, where the limits are "
+            f"{MAX_WORDS:,} and {_MAX_CHARACTERS:,}; cut it into parts"
+        )
+    if words < MIN_WORDS:
+        return f"the text is too short: {words} of the {MIN_WORDS} words needed"
+    return None
+
+
+def screen(texts: Iterable[Text]) -> tuple[list[Text], list[Skipped]]:
+    """The usable texts, and why each of the others is not."""
+    judged = [(text, problem_with(text.text)) for text in texts]
+    return (
+        [text for text, problem in judged if not problem],
+        [Skipped(text.id, problem) for text, problem in judged if problem],
+    )
+
+
+def labels_of(texts: Sequence[Text], label: str = "family") -> list[str]:
+    """Each text's `family` or `model`, which all must have."""
+    if unlabelled := [text.id for text in texts if getattr(text, label) is None]:
+        raise TokenprintError(
+            f'{len(unlabelled)} of {len(texts)} texts have no "{label}", the first being {unlabelled[0]!r}.'
+        )
+    return [getattr(text, label) for text in texts]
+
+
+def screen_for_training(texts: Iterable[Text], label: str = "family") -> tuple[list[Text], list[Skipped]]:
+    """As `screen`, and also sets aside the labels that have too few texts to learn from."""
+    usable, skipped = screen(texts)
+    counts = Counter(labels_of(usable, label))
+    enough = {name for name, count in counts.items() if count >= MIN_TEXTS_PER_LABEL}
+    if len(enough) < 2:
+        found = ", ".join(f"{count} for {name!r}" for name, count in counts.most_common(8)) or "none"
+        aside = f" {len(skipped)} were set aside, the first because {skipped[0].reason}." if skipped else ""
+        raise TokenprintError(
+            f'Training needs two values of "{label}" with {MIN_TEXTS_PER_LABEL} usable texts each, '
+            f"and found {found}.{aside}"
+        )
+    for text in usable:
+        if (name := getattr(text, label)) not in enough:
+            reason = f"the {label} {name!r} has {counts[name]} of the {MIN_TEXTS_PER_LABEL} texts needed"
+            skipped.append(Skipped(text.id, reason))
+    return [text for text in usable if getattr(text, label) in enough], skipped
+
+
+def _is_text_file(file: Path, root: Path) -> bool:
+    hidden = any(part.startswith(".") for part in file.relative_to(root).parts)
+    return file.suffix.lower() in _TEXT_SUFFIXES and not hidden and not file.is_dir()
+
+
+def _from_file(file: Path, root: Path) -> Text:
+    relative = file.relative_to(root)
+    family, model, *_ = (*map(_canonical, relative.parts[:-1]), None, None)
+    return Text(
+        _canonical(relative.as_posix()), _canonical(read_text(file)), family, model, topic_id=file.stem
+    )
+
+
+def _from_row(row: Row, path: Path, line: int) -> Text:
+    values = {"id": f"line-{line}", "text": ""}
+    for name in (field.name for field in fields(Text)):
+        value = row.get(name)
+        if isinstance(value, bool | list | dict):
+            raise TokenprintError(f'{path}, line {line}: "{name}" must be a string.')
+        if value is not None and (cleaned := _canonical(str(value))):
+            values[name] = cleaned
+    return Text(**values)
+
+
+def _canonical(text: str) -> str:
+    """How a file was saved must not pass for an author's style, and tokenizers refuse half a surrogate pair."""
+    encodable = text.encode(errors="replace").decode()
+    return unicodedata.normalize("NFC", encodable).replace("\r\n", "\n").strip()

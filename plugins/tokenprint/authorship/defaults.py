@@ -1,0 +1,14 @@
+"""The paper's models and choices, by name. Free of the extra's imports, so that `--help` can show them."""
+
+ENCODER = "sentence-transformers/all-mpnet-base-v2"
+CROSS_ENCODER = "raruidol/ArgumentMining-EN-ARI-AIF-RoBERTa_L"
+TRANSFORMER_BASELINE = "allenai/longformer-base-4096"
+PARAPHRASER = "kalpeshk2011/dipper-paraphraser-xxl"
+TRANSLATOR = "Helsinki-NLP/opus-mt-{source}-{target}"
+
+ARCHITECTURES = {"gcn": "GCN", "gat": "GAT", "transformer": "Graph Transformer", "gps": "GPS"}
+MAX_LAYERS = 7
+EDGE_ENCODINGS = ("argmax", "probs")
+# The least probability of inference, conflict or rephrase that keeps an edge.
+THRESHOLDS = {"none": (0.0, 0.0, 0.0), "T1": (0.5, 0.5, 0.5), "T2": (0.7, 0.7, 0.7), "T3": (0.9, 0.7, 0.7)}
+LABELS = ("family", "model")

@@ -1,0 +1,34 @@
+"""How each maker splits text before merging it. A tiktoken rank file does not say."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Pattern:
+    regex: str
+    nfc: bool = False
+
+
+_SUFFIX = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
+_LEAD = r"[^\r\n\p{L}\p{N}]?"
+_UPPER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]"
+_LOWER = r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
+_SYMBOLS = r" ?[^\s\p{L}\p{N}]+"
+_SPACE = r"\s*[\r\n]+|\s+(?!\S)|\s+"
+_CASED_WORD = rf"{_LEAD}{_UPPER}*{_LOWER}+{_SUFFIX}?|{_LEAD}{_UPPER}+{_LOWER}*{_SUFFIX}?"
+_WORD = _SUFFIX + "|" + _LEAD + r"\p{L}+"
+_MARKED_WORD = _SUFFIX + "|" + _LEAD + r"[\p{L}\p{M}]+"
+
+_O200K = Pattern("|".join([_CASED_WORD, r"\p{N}{1,3}", _SYMBOLS + r"[\r\n/]*", _SPACE]))
+_GPT2 = Pattern("|".join([r"'(?:[sdmt]|ll|ve|re)| ?\p{L}+| ?\p{N}+", _SYMBOLS, r"\s+$|\s+(?!\S)|\s"]))
+
+PATTERNS = {
+    "o200k": _O200K,
+    "cl100k": Pattern("|".join([_WORD, r"\p{N}{1,3}", _SYMBOLS + r"[\r\n]*", r"\s+$", _SPACE])),
+    "p50k": _GPT2,
+    "gpt2": _GPT2,
+    "llama3": Pattern("|".join([_WORD, r"\p{N}{1,3}", _SYMBOLS + r"[\r\n]*", _SPACE])),
+    "llama4": _O200K,
+    "qwen2": Pattern("|".join([_WORD, r"\p{N}", _SYMBOLS + r"[\r\n]*", _SPACE]), nfc=True),
+    "qwen3.5": Pattern("|".join([_MARKED_WORD, r"\p{N}| ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*", _SPACE]), nfc=True),
+}

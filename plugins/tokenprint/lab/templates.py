@@ -18,7 +18,7 @@ class Template:
 
     def count(self, vocabulary: Vocabulary, message: str, date: datetime.date) -> int:
         """Special tokens cost one each; the text between them is tokenised along with the message."""
-        *earlier, opening = _SPECIAL_TOKEN.split(self.before.replace("{date}", f"{date:%d %B %Y}"))
+        *earlier, opening = _SPECIAL_TOKEN.split(self.before.replace("{date}", f"{date:%d %b %Y}"))
         closing, *later = _SPECIAL_TOKEN.split(self.after)
         turn = opening + (message.strip() if self.trims else message) + closing
         texts = [*earlier, turn, *later]

@@ -1,0 +1,36 @@
+"""The demonstration lab that `tokenprint init --example` measures."""
+
+import os
+from dataclasses import replace
+
+from tokenprint.errors import TokenprintError
+from tokenprint.lab.endpoint import Lab
+from tokenprint.lab.model import LabModel
+
+SWAP_VARIABLE = "TOKENPRINT_LAB_SWAP"
+
+
+def example_models() -> dict[str, LabModel]:
+    """Six models. TOKENPRINT_LAB_SWAP=model=vocabulary swaps one's vocabulary; commas separate several."""
+    models = {
+        "llama-3": LabModel("llama3", "llama3"),
+        "llama-3-tuned": LabModel("llama3", "chatml"),
+        "llama-4": LabModel("llama4", "llama4"),
+        "qwen": LabModel("qwen2", "chatml"),
+        "mistral-nemo": LabModel("tekken", "tekken"),
+        "mystery": LabModel("qwen2", "hidden-prompt"),
+    }
+    for swap in filter(None, os.environ.get(SWAP_VARIABLE, "").split(",")):
+        name, _, vocabulary = (part.strip() for part in swap.partition("="))
+        name = name.rpartition("/")[2]  # A suite's id, such as lab/qwen, is as good as the bare name.
+        if name not in models or not vocabulary:
+            raise TokenprintError(
+                f"{SWAP_VARIABLE} holds {swap!r}. Write model=vocabulary, such as llama-3=qwen2, "
+                f"with one of these models: {', '.join(models)}."
+            )
+        models[name] = replace(models[name], vocabulary=vocabulary)
+    return models
+
+
+def example_lab(port: int = 0) -> Lab:
+    return Lab(example_models(), port=port)

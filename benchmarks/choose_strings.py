@@ -1,0 +1,84 @@
+"""The figures that a set of strings is chosen by: how far it parts the closest vocabularies, and its cost.
+
+python benchmarks/choose_strings.py [--strings CANDIDATES.json] [VOCABULARY_FILE ...]
+"""
+
+import datetime
+import itertools
+import json
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import click
+
+from tokenprint.lab import TEMPLATES
+from tokenprint.method import Method, Probe, get_method
+from tokenprint.references import library
+from tokenprint.vocabularies import Vocabulary, load_file, load_named, named_file
+from tokenprint.vocabularies.formats import Counter, rank_counter, read_ranks, tekken_ranks
+from tokenprint.vocabularies.patterns import PATTERNS, Pattern
+
+RANKED = ["o200k", "cl100k", "llama3", "llama4", "qwen2", "tekken"]
+EXISTING = click.Path(exists=True, path_type=Path)
+
+
+def rows_apart(method: Method, one: Counter, other: Counter) -> int:
+    return sum(a != b for a, b in zip(method.offline_rows(one), method.offline_rows(other), strict=True))
+
+
+def without_its_last(name: str, per_cent: int) -> Counter:
+    content = named_file(name).read_bytes()
+    if name == "tekken":
+        document = json.loads(content)
+        ranks, pattern = tekken_ranks(document), Pattern(document["config"]["pattern"])
+    else:
+        ranks, pattern = read_ranks(content), PATTERNS[name]
+    return rank_counter(dict(itertools.islice(ranks.items(), len(ranks) * (100 - per_cent) // 100)), pattern)
+
+
+def template_shifts(bare: Method, vocabulary: Vocabulary) -> Iterator[tuple[str, int]]:
+    offline = bare.offline_rows(vocabulary.count)
+    for template in TEMPLATES.values():
+        served = bare.offline_rows(partial(template.count, vocabulary, date=datetime.date(2024, 7, 26)))
+        yield from ((row, abs(a - b)) for row, a, b in zip(bare.ids, served, offline, strict=True))
+
+
+@click.command()
+@click.option("--strings", type=EXISTING, help="Candidates, in the form of strings-1.json.")
+@click.argument("files", nargs=-1, type=EXISTING)
+def main(strings: Path | None, files: tuple[Path, ...]) -> None:
+    probes = (
+        tuple(Probe(**entry) for entry in json.loads(strings.read_bytes()))
+        if strings
+        else get_method().probes
+    )
+    method = Method("anchored", probes)
+    vocabularies = {reference.name: load_named(reference.name) for reference in library(get_method())}
+    vocabularies |= {str(file): load_file(file) for file in files}
+    counters = {name: vocabulary.count for name, vocabulary in vocabularies.items()}
+
+    print("Rows that part the closest pairs")
+    pairs = itertools.combinations(counters, 2)
+    for rows, one, other in sorted((rows_apart(method, counters[a], counters[b]), a, b) for a, b in pairs)[
+        :12
+    ]:
+        print(f"  {rows:3} {one}, {other}")
+
+    print("Rows that part a vocabulary from itself less its last 10%, 3% and 1%")
+    for name in RANKED:
+        print(
+            f"  {name:8}",
+            *(f"{rows_apart(method, counters[name], without_its_last(name, n)):3}" for n in (10, 3, 1)),
+        )
+
+    print("Tokens in all the strings; bare rows that some template moves by more than one token")
+    for name, vocabulary in vocabularies.items():
+        moved = sorted(
+            {row for row, shift in template_shifts(Method("bare", probes), vocabulary) if shift > 1}
+        )
+        print(f"  {name:18} {sum(method.offline_rows(vocabulary.count)):5}", *moved)
+
+
+if __name__ == "__main__":
+    main()

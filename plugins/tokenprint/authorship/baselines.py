@@ -11,9 +11,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 def character_ngrams(texts: Sequence[str], labels: Sequence[str]) -> Pipeline:
     """Logistic regression on character 2- to 4-grams, fitted. Call `.predict(texts)` on it."""
-    ngrams = TfidfVectorizer(
-        analyzer="char", ngram_range=(2, 4), sublinear_tf=True, min_df=2
-    )
+    ngrams = TfidfVectorizer(analyzer="char", ngram_range=(2, 4), sublinear_tf=True, min_df=2)
     return make_pipeline(ngrams, LogisticRegression(C=10, max_iter=1000)).fit(texts, labels)
 
 

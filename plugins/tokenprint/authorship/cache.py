@@ -5,6 +5,7 @@ import json
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import asdict
 from typing import TypeVar
 
 from tqdm import tqdm
@@ -16,8 +17,8 @@ Item = TypeVar("Item")
 
 
 def digest(content: object) -> str:
-    """A stable hash of anything that JSON can hold."""
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+    """A stable hash of anything that JSON can hold, and of dataclasses."""
+    return hashlib.sha256(json.dumps(content, sort_keys=True, default=asdict).encode()).hexdigest()
 
 
 def cached(
@@ -29,7 +30,7 @@ def cached(
     activity: str,
     unit: str,
 ) -> list[bytes]:
-    """`compute`'s result for each item. New results are saved every `chunk` items, so a stopped run resumes."""
+    """`compute`'s result for each item. It is saved every `chunk` items, so a stopped run resumes."""
     keys = [digest(item) for item in items]
     with _database(producer) as database:
         known: dict[str, bytes] = {}

@@ -144,6 +144,6 @@ def _from_row(row: Row, path: Path, line: int) -> Text:
 
 
 def _canonical(text: str) -> str:
-    """How a file was saved must not pass for an author's style, and tokenizers refuse half a surrogate pair."""
+    """How a file was saved must not pass for style, and tokenizers refuse half a surrogate pair."""
     encodable = text.encode(errors="replace").decode()
     return unicodedata.normalize("NFC", encodable).replace("\r\n", "\n").strip()

@@ -35,7 +35,14 @@ def identity(name: str) -> str:
     return contents.hexdigest()
 
 
-def load(auto_class: str, name: str, *, dtype: torch.dtype | None = None, **options: Any) -> tuple[Any, Any]:
+def load(
+    auto_class: str,
+    name: str,
+    *,
+    dtype: torch.dtype | None = None,
+    tokenizer_name: str | None = None,
+    **options: Any,
+) -> tuple[Any, Any]:
     """The tokenizer and model called `name`, ready for inference. No other model is ever substituted."""
     import transformers  # Takes seconds, which a run served from the cache never needs to spend.
 
@@ -45,13 +52,16 @@ def load(auto_class: str, name: str, *, dtype: torch.dtype | None = None, **opti
         model = getattr(transformers, auto_class).from_pretrained(
             name, dtype=dtype or fastest_dtype(), **options
         )
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(tokenizer_name or name)
     except (OSError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise TokenprintError(
             f"Cannot load the model {name!r}: {cause}\n"
             "Check the name and your access to huggingface.co, or give a folder that holds the model."
         ) from error
+    # Given no tokenizer files, transformers makes an empty vocabulary and reads every word as unknown.
+    if len(tokenizer) < model.get_input_embeddings().num_embeddings / 2:
+        raise TokenprintError(f"The model {name!r} comes without its tokenizer's files.")
     return tokenizer, model.to(best_device()).eval()
 
 

@@ -1,0 +1,50 @@
+"""`tokenprint authorship`. Importing this needs nothing from the extra: each command imports its own."""
+
+from typing import Any
+
+import click
+
+from tokenprint.authorship.commands import attribution, corpora, research
+from tokenprint.errors import TokenprintError
+
+EXTRA_MODULES = frozenset(
+    {
+        "markdown_it",
+        "safetensors",
+        "scipy",
+        "sentencex",
+        "sklearn",
+        "spacy",
+        "torch",
+        "torch_geometric",
+        "transformers",
+    }
+)
+
+
+class _NeedsExtra(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except ModuleNotFoundError as error:
+            if (error.name or "").partition(".")[0] not in EXTRA_MODULES:
+                raise
+            raise TokenprintError(
+                f"This command needs the `authorship` extra ({error.name} is missing). "
+                'Install it from a clone of tokenprint with: pip install ".[authorship]"'
+            ) from error
+
+
+authorship = _NeedsExtra(
+    "authorship",
+    help="Attribute a model's writing to its family.",
+    commands=[
+        corpora.obfuscate,
+        attribution.train,
+        attribution.attribute,
+        research.train_scorer,
+        research.evaluate,
+        research.describe,
+        research.draw,
+    ],
+)

@@ -1,0 +1,83 @@
+"""One corpus arranged for the experiments: what each version trains on, and what it is tested on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from tokenprint.authorship.corpus import ORIGINAL, Skipped, Text, labels_of, screen, screen_for_training
+from tokenprint.authorship.splits import split_by_topic
+from tokenprint.errors import TokenprintError
+
+_ALL_VERSIONS = "all"
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column of the paper's tables."""
+
+    trained_on: str
+    tested_on: str
+    variant: str
+
+
+@dataclass(frozen=True)
+class Study:
+    label: str
+    train: dict[str, list[Text]]
+    """Original texts, by version; so is `dev`."""
+    dev: dict[str, list[Text]]
+    test: list[Text]
+
+    @property
+    def texts(self) -> list[Text]:
+        return [
+            *(text for split in (self.train, self.dev) for own in split.values() for text in own),
+            *self.test,
+        ]
+
+    def labels(self, version: str) -> list[str]:
+        return sorted(set(labels_of(self.train[version], self.label)))
+
+    def columns(self) -> dict[Column, list[int]]:
+        """Each column's positions in `test`. A label that a version never learnt is not held against it."""
+        columns: dict[Column, list[int]] = {}
+        for version in self.train:
+            learnt = self.labels(version)
+            for position, text in enumerate(self.test):
+                if getattr(text, self.label) in learnt:
+                    columns.setdefault(Column(version, str(text.version), text.variant), []).append(position)
+        order = sorted(columns, key=lambda c: (c.trained_on, c.tested_on, c.variant != ORIGINAL, c.variant))
+        return {column: columns[column] for column in order}
+
+
+def arrange(corpus: Sequence[Text], label: str = "family") -> tuple[Study, list[Skipped]]:
+    """The study, and the texts set aside. Models are told apart all at once, families version by version."""
+    usable, skipped = screen(corpus)
+    labels_of(usable, label)
+    if label == "family" and any(text.version for text in usable):
+        labels_of(usable, "version")
+    else:
+        usable = [replace(text, version=_ALL_VERSIONS) for text in usable]
+    texts, leaked = split_by_topic(usable)
+    skipped += leaked
+    train, dev = {}, {}
+    for version in sorted({str(text.version) for text in texts}):
+        originals = [text for text in texts if text.version == version and text.variant == ORIGINAL]
+        training = [text for text in originals if text.split == "train"]
+        try:
+            learnable, too_few = screen_for_training(training, label)
+        except TokenprintError as error:
+            skipped += [Skipped(text.id, f"in the version {version!r}: {error}") for text in training]
+            continue
+        skipped += too_few
+        learnt = set(labels_of(learnable, label))
+        if stopping := [text for text in originals if text.split == "dev" and getattr(text, label) in learnt]:
+            train[version], dev[version] = learnable, stopping
+        else:
+            skipped += [Skipped(text.id, f"the version {version!r} has no dev texts") for text in learnable]
+    study = Study(label, train, dev, [text for text in texts if text.split == "test"])
+    if not study.columns():
+        cause = f" {len(skipped)} texts were set aside; the last: {skipped[-1].reason}" if skipped else ""
+        raise TokenprintError(
+            f"Evaluation needs texts to train on, and texts on other topics to test.{cause}"
+        )
+    return study, skipped

@@ -1,0 +1,91 @@
+"""Obfuscating texts paragraph by paragraph, and checking that their meaning survived."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+
+from tokenprint.authorship import defaults
+from tokenprint.authorship.corpus import Skipped, Text
+from tokenprint.authorship.encoder import Encoder, Vectors
+from tokenprint.authorship.rewriters import Rewriter
+from tokenprint.authorship.segmentation import units
+
+# A line's heading, quotation or list marks, then its prose. A line that starts in lower case only wraps.
+_PARAGRAPH = re.compile(
+    r"^(?P<marks>[ \t]*(?:(?:#+|>|[-*+]|\d+[.)])[ \t]+)*)(?P<prose>.*(?:\n[ \t]*[a-z].*)*)", re.MULTILINE
+)
+_LENGTH_RATIOS = (0.5, 2.0)
+
+
+@dataclass(frozen=True)
+class Obfuscated:
+    text: Text
+    similarity: float
+    """The cosine between each paragraph's embedding and its original's, averaged by length."""
+
+
+def paragraphs(text: str) -> list[str]:
+    return [match["prose"] for match in _PARAGRAPH.finditer(text) if units(match["prose"])]
+
+
+def obfuscate(
+    texts: Sequence[Text],
+    variant: str,
+    rewriter: Rewriter,
+    encoder: Encoder,
+    min_similarity: float = defaults.MIN_SIMILARITY,
+) -> tuple[list[Obfuscated], list[Skipped]]:
+    """The rewritten texts that still say what their originals said, and why the others were dropped."""
+    originals = [paragraphs(text.text) for text in texts]
+    asked = [paragraph for own in originals for paragraph in own]
+    answered = rewriter(asked)
+    replies = iter(answered)
+    similarities = iter(_similarities(asked, [reply or "" for reply in answered], encoder))
+    kept, skipped = [], []
+    for text, before in zip(texts, originals, strict=True):
+        after = list(islice(replies, len(before)))
+        similarity = float(
+            np.average(list(islice(similarities, len(before))), weights=list(map(len, before)))
+        )
+        if problem := _problem(before, after, similarity, min_similarity):
+            skipped.append(Skipped(text.id, problem))
+            continue
+        rewritten = _reassembled(text.text, [reply or "" for reply in after])
+        copy = replace(text, id=f"{text.id}/{variant}", text=rewritten, topic_id=text.topic, variant=variant)
+        kept.append(Obfuscated(copy, similarity))
+    return kept, skipped
+
+
+def _problem(before: list[str], after: list[str | None], similarity: float, least: float) -> str | None:
+    if None in after:
+        return f"{after.count(None)} of its {len(after)} paragraphs got no reply"
+    original, rewritten = (" ".join(filter(None, side)) for side in (before, after))
+    if similarity < least:
+        return f"its meaning was lost: similarity {similarity:.2f}, where {least:.2f} is needed"
+    ratio = len(rewritten) / len(original)
+    if not _LENGTH_RATIOS[0] <= ratio <= _LENGTH_RATIOS[1]:
+        return f"it came back at {ratio:.0%} of its length"
+    if re.findall(r"\w+", original) == re.findall(r"\w+", rewritten):
+        return "it came back unchanged"
+    return None
+
+
+def _similarities(before: list[str], after: list[str], encoder: Encoder) -> list[float]:
+    # From sentences, which the graphs need embedded anyway.
+    meanings = [_meaning(vectors) for vectors in encoder.embed_each(list(map(units, before + after)))]
+    return [float(one @ other) for one, other in zip(meanings, meanings[len(before) :], strict=False)]
+
+
+def _meaning(sentences: Vectors) -> Vectors:
+    total: Vectors = sentences.sum(axis=0)
+    return total / max(float(np.linalg.norm(total)), 1e-9)
+
+
+def _reassembled(text: str, replacements: list[str]) -> str:
+    remaining = iter(replacements)
+    return _PARAGRAPH.sub(
+        lambda match: match["marks"] + next(remaining) if units(match["prose"]) else match[0], text
+    )

@@ -1,0 +1,80 @@
+"""Comparing two fingerprints, from wherever they come."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from tokenprint.api.suites import Folder, read_report, replay
+from tokenprint.config.load import suggest
+from tokenprint.errors import TokenprintError
+from tokenprint.method import Method, get_method
+from tokenprint.references import find_reference, library
+from tokenprint.suite.layout import MODELS_FILE
+from tokenprint.verdicts.schema import Report, RowMap
+
+
+@dataclass(frozen=True)
+class Comparison:
+    rows: dict[str, tuple[int | None, int | None]]
+    """Each string's cost on both sides; None where the row is corrupt."""
+
+    @property
+    def shared(self) -> list[str]:
+        """The rows that are clean on both sides."""
+        return [id for id, costs in self.rows.items() if None not in costs]
+
+    @property
+    def differing(self) -> list[str]:
+        return [id for id in self.shared if self.rows[id][0] != self.rows[id][1]]
+
+
+def _from_report(report: Report, id: str, where: str) -> tuple[str, RowMap]:
+    models = {model.id: model for model in report.models}
+    if not (model := models.get(id)):
+        references = [reference.name for reference in report.references]
+        raise TokenprintError(
+            f"`{id}` is no reference, and no model in {where}. {suggest(id, [*models, *references])}"
+        )
+    if not model.rows:
+        raise TokenprintError(f"{id} has no fingerprint in {where}; it is {model.status}: {model.reason}")
+    return report.method.hash, model.rows
+
+
+def _recorded(names: list[str], suite: Path) -> dict[str, tuple[str, RowMap]]:
+    """Each name's method hash and rows, from a report that it points into or else from the suite."""
+    found, own = {}, None
+    for name in names:
+        path, _, id = name.partition("#")
+        if id and Path(path).exists():
+            found[name] = _from_report(read_report(path), id, path)
+        elif (suite / MODELS_FILE).exists():
+            own = own or replay(suite)
+            found[name] = _from_report(own, name, f"the suite in {suite}")
+        else:
+            cure = suggest(name, (reference.name for reference in library(get_method())))
+            raise TokenprintError(
+                f"`{name}` is no reference or REPORT#MODEL, and {suite} holds no suite. {cure}"
+            )
+    return found
+
+
+def compare(first: str, second: str, *, suite: Folder = ".") -> Comparison:
+    """Each side is a reference's name, a model's id in `suite`, or `PATH#ID` for a model in a report."""
+    recorded = _recorded(
+        [name for name in (first, second) if not find_reference(name, get_method())], Path(suite)
+    )
+    hashes = {method_hash for method_hash, _ in recorded.values()}
+    methods = [method for method in map(get_method, ("anchored", "bare")) if hashes <= {method.hash}]
+    if not methods:
+        raise TokenprintError("These were measured with different methods, so their rows cannot be compared.")
+
+    def rows(name: str, method: Method) -> list[int | None]:
+        reference = find_reference(name, method)
+        return list(reference.rows) if reference else [recorded[name][1].get(id) for id in method.ids]
+
+    method = methods[0]
+    comparison = Comparison(
+        dict(zip(method.ids, zip(rows(first, method), rows(second, method), strict=True), strict=True))
+    )
+    if not comparison.shared:
+        raise TokenprintError("These have no clean row in common, so there is nothing to compare.")
+    return comparison

@@ -1,0 +1,1 @@
+"""Comparing vectors with references and with each other. Knows nothing of suites or files."""

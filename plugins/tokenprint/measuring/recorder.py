@@ -1,0 +1,181 @@
+"""Measuring one model: sending what the strategy asks for, and keeping what may be recorded."""
+
+import asyncio
+import re
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+
+from tokenprint.cassettes.runs import Confirmation, Pin, RunMetadata, reading_of, role_of
+from tokenprint.cassettes.storage import Exchange
+from tokenprint.config.schema import Price
+from tokenprint.fingerprint.measurement import rows_hash
+from tokenprint.fingerprint.readings import Ask
+from tokenprint.measuring.budget import Budget, Meter
+from tokenprint.measuring.caller import Caller
+from tokenprint.measuring.connection import Connection, NotMeasured, Reply, Stopped
+from tokenprint.measuring.routing import Routing, routing_fields
+from tokenprint.measuring.strategy import Strategy
+from tokenprint.method import Method, Rows
+from tokenprint.redaction import without_account
+from tokenprint.wire import Call, OutputCap, dig
+
+_FIELD_NAME = re.compile(r"[A-Za-z_]{1,40}")
+
+
+@dataclass(frozen=True)
+class Job:
+    """One model to measure, with what earlier runs have taught."""
+
+    id: str
+    endpoint: str
+    model: str
+    known: Sequence[Rows] = ()
+    quick: Sequence[Rows] = ()
+    """The fingerprints that a quick check may confirm. None means a full run."""
+    overheads: Sequence[int] | None = None
+    provider: str | None = None
+    pin: Pin | None = None
+    cap: OutputCap | None = None
+    price: Price | None = None
+
+
+@dataclass
+class Recording:
+    metadata: RunMetadata
+    exchanges: list[Exchange] = field(default_factory=list)
+
+
+def new_caller(job: Job, connection: Connection, budget: Budget, cap_tokens: int = 16) -> Caller:
+    field_name = connection.endpoint.cap_field or connection.wire.cap_fields[0]
+    cap = job.cap if job.cap and job.cap.field in connection.wire.cap_fields else OutputCap(field_name)
+    return Caller(connection, budget, Meter(job.price), cap._replace(tokens=max(cap.tokens, cap_tokens)))
+
+
+def exchange_of(connection: Connection, model: str, call: Call, reply: Reply) -> Exchange:
+    """An exchange cut down to the allow-list. The user's extra headers and fields are left out."""
+    if reply.failure:
+        kept: dict[str, Any] = {"error": {"message": reply.failure.message}}
+    else:
+        kept = connection.wire.recordable(reply.body)
+        if isinstance(provider := dig(reply.body, "provider"), str) and provider:
+            kept["provider"] = connection.address.redactor.name(provider)
+    path, body = call
+    if (public := without_account(model)) != model:
+        path = re.sub(r"(?<=%3A)\d{12}(?=%3A)", "ACCOUNT", path)
+        body = {key: public if value == model else value for key, value in body.items()}
+    return Exchange(connection.public_uri(path), body, reply.status or 0, kept)
+
+
+def _shape_of(body: Any) -> list[str]:
+    """The reply's field names, part of the serving contract."""
+    parts = {"": body, "usage.": dig(body, "usage"), "message.": dig(body, "choices.0.message")}
+    names = [(prefix, name) for prefix, part in parts.items() if isinstance(part, dict) for name in part]
+    return sorted(prefix + name for prefix, name in names if _FIELD_NAME.fullmatch(name))[:100]
+
+
+class Recorder:
+    def __init__(self, job: Job, connection: Connection, budget: Budget, method: Method) -> None:
+        self._job, self._connection, self._method = job, connection, method
+        self._caller = new_caller(job, connection, budget)
+        # Listing a model's hosts would be a sixth request in a quick check.
+        self._routing = Routing(connection, job.model, job.provider, job.pin, not job.quick)
+        self._seed = secrets.token_hex(8)
+        self._strategy = Strategy(method, np.random.default_rng(int(self._seed, 16)), job.known)
+        self._exchanges: list[Exchange] = []
+        self._shape: list[str] = []
+        self._answered = False
+
+    async def record(self) -> Recording:
+        """An outage is recorded as one. Only `NotMeasured` is raised."""
+        started, stopped = datetime.now(UTC), None
+        try:
+            await self._routing.start()
+            for asks in self._strategy.steps(self._job.quick, self._job.overheads):
+                await self._ask_all(asks)
+        except NotMeasured:
+            raise
+        except Stopped as error:
+            stopped = str(error)
+        confirmed, meter = self._strategy.confirmed, self._caller.meter
+        metadata = RunMetadata(
+            kind="quick" if confirmed else "full",
+            model=self._job.id,
+            api=self._connection.wire.name,
+            count_only=self._connection.endpoint.count_only,
+            local=self._connection.address.local,
+            method=self._method.label,
+            method_hash=self._method.hash,
+            time=started,
+            seed=self._seed,
+            roles=[role_of(reading.ask) for reading in self._strategy.readings],
+            confirms=Confirmation(hash=rows_hash(self._method, confirmed), rows=confirmed)
+            if confirmed
+            else None,
+            stopped=stopped,
+            pin=self._routing.pin,
+            cap=self._caller.cap,
+            reply_shape=self._shape,
+            spent=meter.spent if meter.price or meter.spent else None,
+        )
+        return Recording(metadata, self._exchanges)
+
+    async def _ask_all(self, asks: list[Ask]) -> None:
+        # Requests in flight are awaited, not cancelled, so that each is paid for and recorded.
+        for outcome in await asyncio.gather(*map(self._ask, asks), return_exceptions=True):
+            if isinstance(outcome, BaseException):
+                raise outcome
+
+    async def _ask(self, ask: Ask) -> None:
+        try:
+            reply = await self._send(ask)
+        except NotMeasured:
+            raise
+        except Stopped:
+            if not self._drop_stale_pin():
+                raise
+            reply = await self._send(ask)
+        if reply.failure and self._drop_stale_pin():
+            reply = await self._send(ask)
+        if not reply.failure:
+            if not self._answered:
+                self._answered, self._shape = True, _shape_of(reply.body)
+                await self._routing.first_served_by(self._strategy.readings[-1].provider)
+                self._strategy.pinned = self._routing.pin.name if self._routing.pin else None
+        elif not ask.provider and (not ask.key or (len(ask.key) > 1 and reply.failure.kind != "refused")):
+            raise Stopped(self._connection.refusal or reply.failure.message)
+        elif reply.status is None:
+            raise Stopped(reply.failure.message)
+
+    def _drop_stale_pin(self) -> bool:
+        """The provider of an earlier run may no longer serve the model; then start again without it."""
+        if self._answered or not self._routing.pin or self._routing.requested or self._connection.refusal:
+            return False
+        self._routing.pin = None
+        self._caller = new_caller(self._job, self._connection, self._caller.budget)
+        return True
+
+    async def _send(self, ask: Ask) -> Reply:
+        connection, model, text = self._connection, self._job.model, ask.message(self._method)
+        routing = routing_fields(
+            await self._routing.pin_for(ask.provider) if ask.provider else self._routing.pin
+        )
+
+        def build(cap: OutputCap) -> Call:
+            counting = connection.wire.count_only(model, text) if connection.endpoint.count_only else None
+            path, body = counting or connection.wire.generate(model, text, cap)
+            return Call(path, body | routing)
+
+        def heard(call: Call, reply: Reply) -> None:
+            if reply.status is not None:
+                exchange = exchange_of(connection, model, call, reply)
+                self._exchanges.append(exchange)
+                self._strategy.readings.append(
+                    reading_of(ask._replace(provider=None), exchange.reply, connection.wire)
+                )
+
+        return await self._caller.call(text, build, heard)

@@ -1,0 +1,124 @@
+"""Turning models into test cases, and noting which of the suite's tests a run holds.
+
+This runs wherever tests are collected. An xdist worker only reads: it gets the model ids when it
+starts, and trades the manifest for the findings through a scratch folder.
+"""
+
+import json
+from collections.abc import Generator
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import pytest
+
+from tokenprint.plugin.options import Request
+
+if TYPE_CHECKING:
+    from tokenprint.verdicts.schema import Control, ModelVerdict, Report
+
+CONTROLS_FOLDER = "controls"
+REPORT_FILE = "report.json"
+_FIXTURES = {"tokenprint_models", "tokenprint_controls"}
+_JUNIT_FACTS = ("id", "status", "change", "tokenizer", "group", "overhead", "measured_at", "check")
+
+
+@dataclass
+class Manifest:
+    """The suite's tests by node id, whether or not they were selected."""
+
+    controls: dict[str, str] = field(default_factory=dict)
+    checks: dict[str, str] = field(default_factory=dict)
+    """The model of each per-model check."""
+    own_tests: list[str] = field(default_factory=list)
+    selected: list[str] = field(default_factory=list)
+    modules: list[str] = field(default_factory=list)
+    """The files in `controls/` that gave any test."""
+
+    @property
+    def selected_models(self) -> set[str]:
+        return {self.checks[test] for test in self.selected if test in self.checks}
+
+
+class Findings(NamedTuple):
+    models: dict[str, "ModelVerdict"]
+    controls: dict[str, "Control"]
+
+
+def _model_of(item: pytest.Item) -> Any:
+    return item.callspec.params.get("tokenprint_model") if hasattr(item, "callspec") else None
+
+
+class Collector:
+    def __init__(self, config: pytest.Config, root: Path, request: Request) -> None:
+        self.config, self.root, self.request = config, root, request
+        self.manifest = Manifest()
+        self.report: Report | None = None
+        self._findings: Findings | None = None
+        self._worker: dict[str, Any] = getattr(config, "workerinput", {})
+        self.models: dict[str, bool] = self._worker.get("tokenprint_models", {})
+        """Each model's id, and whether it has an `expect`."""
+
+    def findings(self) -> Findings:
+        from tokenprint.verdicts.gate import without_claims
+        from tokenprint.verdicts.schema import Report
+
+        if not self._findings:
+            report = self.report or Report.model_validate_json((self._scratch() / REPORT_FILE).read_bytes())
+            models = {model.id: without_claims(model, "Claims wait for the gate.") for model in report.models}
+            self._findings = Findings(models, {control.name: control for control in report.controls})
+        return self._findings
+
+    def _scratch(self) -> Path:
+        return Path(self._worker["tokenprint_scratch"])
+
+    def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
+        if "tokenprint_model" in metafunc.fixturenames:
+            check = metafunc.definition.get_closest_marker("tokenprint_check")
+            only_expected = check and check.args == ("expect",)
+            ids = [id for id, has_expect in self.models.items() if has_expect or not only_expected]
+            metafunc.parametrize("tokenprint_model", ids, indirect=True)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None, None, None]:
+        folder = self.root / CONTROLS_FOLDER
+        self.manifest.modules = sorted(
+            {path.name for path in {item.path for item in items} if path.parent == folder}
+        )
+        # A check that applies to no model would otherwise show as a skipped test.
+        items[:] = [item for item in items if isinstance(_model_of(item), str | None)]
+        ours = {item for item in items if self._enrol(item)}
+        if unwanted := {item for item in ours if not self._is_wanted(item)}:
+            self.config.hook.pytest_deselected(items=list(unwanted))
+            items[:] = [item for item in items if item not in unwanted]
+        yield
+        self.manifest.selected = [item.nodeid for item in items if item in ours]
+        if self._worker:
+            (self._scratch() / f"{self._worker['workerid']}.json").write_text(
+                json.dumps(asdict(self.manifest))
+            )
+
+    def _enrol(self, item: pytest.Item) -> bool:
+        marks = {mark.name: mark for mark in item.iter_markers()}
+        if "tokenprint_check" in marks:
+            self.manifest.checks[item.nodeid] = _model_of(item)
+        elif control := marks.get("tokenprint_control"):
+            self.manifest.controls[item.nodeid] = control.args[0]
+        elif "tokenprint_gate" in marks:
+            self.manifest.own_tests.append(item.nodeid)
+        else:
+            return not _FIXTURES.isdisjoint(getattr(item, "fixturenames", ()))
+        return True
+
+    def _is_wanted(self, item: pytest.Item) -> bool:
+        """Tests of the whole suite make no sense on one shard of it, or on a chosen model."""
+        return self.request.wants(model) if (model := _model_of(item)) else not self.request.narrowed
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> None:
+        if item.nodeid in self.manifest.checks and self.config.getoption("xmlpath", None):
+            model = self.findings().models[_model_of(item)]
+            facts = ((name, getattr(model, name)) for name in _JUNIT_FACTS)
+            item.user_properties += [
+                (f"tokenprint.{name}", str(value)) for name, value in facts if value is not None
+            ]

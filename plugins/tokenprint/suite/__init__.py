@@ -1,0 +1,1 @@
+"""A suite on disk: its settings, its models, and each model's stored evidence."""

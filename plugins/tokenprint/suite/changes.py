@@ -1,0 +1,58 @@
+"""Whether a run differs from an accepted fingerprint, and why."""
+
+from typing import Literal
+
+from tokenprint.cassettes.runs import Run
+from tokenprint.comparison.matching import identify, only_rewritable, within_template_reach
+from tokenprint.fingerprint.measurement import moved_rows
+from tokenprint.suite.evidence import Evidence
+from tokenprint.suite.layout import Suite
+from tokenprint.suite.records import Accepted, route_of
+
+Cause = Literal["tokenizer", "template", "provider", "accounting"]
+
+
+def overheads_near(suite: Suite, overheads: list[int]) -> list[int]:
+    """The overheads that a template holding today's date could have instead."""
+    reach = suite.config.template_tolerance
+    return sorted({overhead + step for overhead in overheads for step in range(-reach, reach + 1)})
+
+
+def provider_changed(accepted: Accepted, run: Run) -> bool:
+    return bool(accepted.pin and run.measurement.provider and accepted.pin.name != run.measurement.provider)
+
+
+def cause_of_change(suite: Suite, accepted: Accepted, run: Run) -> Cause | None:
+    """For a run that reached the model. None where nothing that matters moved."""
+    if not run.valid:
+        return "accounting"
+    method, before, after = suite.method, tuple(accepted.rows.values()), run.measurement.rows
+    if not (moved := moved_rows(before, after)):
+        comparable = accepted.route == route_of(run) and not provider_changed(accepted, run)
+        near = set(overheads_near(suite, accepted.overheads)).intersection(run.measurement.overheads)
+        return "template" if comparable and not near else None
+    if provider_changed(accepted, run):
+        return "provider"
+    old, new = identify(method, before), identify(method, after)
+    if old.matches and new.matches:
+        return "accounting" if set(old.matches) & set(new.matches) else "tokenizer"
+    if only_rewritable(method, moved):
+        return "accounting"
+    return "template" if within_template_reach(method, before, after) else "tokenizer"
+
+
+def standing_change(suite: Suite, evidence: Evidence, *, strict: bool) -> tuple[Run, Cause] | None:
+    """The latest change that awaits acceptance. For a strict model, one that has since reverted still does."""
+    if not evidence.accepted or not (latest := evidence.latest_answer):
+        return None
+    earlier = [run for run in reversed(evidence.since_acceptance) if run is not latest] if strict else []
+    for run in (latest, *earlier):
+        if cause := cause_of_change(suite, evidence.accepted, run):
+            return run, cause
+    return None
+
+
+def runs_differ(suite: Suite, earlier: Run, later: Run) -> bool:
+    if not earlier.valid:
+        return later.valid
+    return cause_of_change(suite, Accepted.from_run(earlier, suite.method), later) is not None

@@ -1,6 +1,7 @@
 """A relation scorer that reads only the two node embeddings, so that a pair costs almost nothing."""
 
 import hashlib
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, Self
@@ -19,8 +20,9 @@ from tokenprint.authorship.relations import RELATIONS, Probabilities, Scorer, pa
 FILE = "scorer.json"
 
 _WIDTH = 128
-_DROPOUT = 0.5
-_EPOCHS = 20
+_DROPOUT = 0.3
+_EPOCHS = 10
+_MIN_STEPS = 400
 _BATCH = 128
 _LEARNING_RATE = 2e-3
 _PAIRS_AT_ONCE = 4096
@@ -77,9 +79,12 @@ class FastScorer(Scorer):
         torch.manual_seed(seed)
         head = _Head(first.shape[1]).to(device)
         optimizer = torch.optim.AdamW(head.parameters(), weight_decay=0.1, fused=True)
-        steps = _EPOCHS * len(range(0, len(examples), _BATCH))
-        schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, _LEARNING_RATE, total_steps=steps)
-        for _ in trange(_EPOCHS, desc="Training the scorer", unit="epoch", leave=False, disable=None):
+        batches = math.ceil(len(examples) / _BATCH)
+        epochs = max(_EPOCHS, _MIN_STEPS // batches)
+        schedule = torch.optim.lr_scheduler.OneCycleLR(
+            optimizer, _LEARNING_RATE, total_steps=epochs * batches
+        )
+        for _ in trange(epochs, desc="Training the scorer", unit="epoch", leave=False, disable=None):
             for rows in torch.split(torch.randperm(len(examples)), _BATCH):
                 optimizer.zero_grad()
                 loss = nn.functional.cross_entropy(head(first[rows], second[rows]), targets[rows], weights)

@@ -3,11 +3,11 @@
 import multiprocessing
 import platform
 import random
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from multiprocessing.queues import Queue
 from typing import Any, Literal
 
 import numpy as np
@@ -76,6 +76,9 @@ class _Bench:
     graphs: dict[str, Graph]
     progress: bool
 
+    def run_all(self, trials: list[Trial]) -> list[bytes]:
+        return list(map(self.run, trials))
+
     def run(self, trial: Trial) -> bytes:
         train = self.study.train[trial.version]
         texts, labels = [text.text for text in train], labels_of(train, self.study.label)
@@ -119,10 +122,7 @@ def runner(study: Study, builder: GraphBuilder, jobs: int = 1) -> Iterator[Runne
         study, {text.id: graph for text, graph in zip(study.texts, graphs, strict=True)}, jobs == 1
     )
     producer = f"trials {digest([_RECIPE, study, builder.encoder.identity, builder.scorer.identity])}"
-    with _workers(bench, jobs) as pool:
-
-        def compute(trials: list[Trial]) -> list[bytes]:
-            return list(map(bench.run, trials) if jobs == 1 else pool.map(_run_in_worker, trials))
+    with _in_workers(bench, jobs) if jobs > 1 else nullcontext(bench.run_all) as compute:
 
         def run(trials: Sequence[Trial]) -> dict[Trial, Outcome]:
             chunk = 1 if jobs == 1 else 8 * jobs
@@ -132,19 +132,25 @@ def runner(study: Study, builder: GraphBuilder, jobs: int = 1) -> Iterator[Runne
         yield run
 
 
-def _workers(bench: _Bench, jobs: int) -> ProcessPoolExecutor:
-    """Workers start only when given a trial. A plain fork could not use a GPU that this process has used."""
-    context = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
-    context.set_forkserver_preload([__name__])
-    return ProcessPoolExecutor(jobs, context, _start_worker, (bench, max(1, torch.get_num_threads() // jobs)))
+@contextmanager
+def _in_workers(bench: _Bench, jobs: int) -> Iterator[Callable[[list[Trial]], list[bytes]]]:
+    context = multiprocessing.get_context("spawn")  # A forked process cannot use the GPU.
+    # As an argument, the bench would make each worker's start wait for the imports of the one before.
+    delivery: Queue[_Bench] = context.Queue()
+    delivery.cancel_join_thread()
+    for _ in range(jobs):
+        delivery.put(bench)
+    threads = max(1, torch.get_num_threads() // jobs)
+    with ProcessPoolExecutor(jobs, context, _start_worker, (delivery, threads)) as pool:
+        yield lambda trials: list(pool.map(_run_in_worker, trials))
 
 
 _worker_bench: _Bench
 
 
-def _start_worker(bench: _Bench, threads: int) -> None:
+def _start_worker(delivery: "Queue[_Bench]", threads: int) -> None:
     global _worker_bench
-    _worker_bench = bench
+    _worker_bench = delivery.get()
     torch.set_num_threads(threads)
 
 

@@ -1,0 +1,26 @@
+"""What the methodology page shows."""
+
+from tokenprint.comparison.grouping import hardest_rows
+from tokenprint.verdicts.messages import when
+from tokenprint.verdicts.schema import Report
+
+_COMPARED = 3
+
+
+def methodology(report: Report) -> dict[str, object]:
+    # Groups come largest first. References stand in where the suite has too few.
+    vectors = {group.name: tuple(group.rows.values()) for group in report.groups[:_COMPARED]}
+    stand_ins = [each for each in report.references if each.name not in vectors][: _COMPARED - len(vectors)]
+    vectors |= {each.name: tuple(each.rows.values()) for each in stand_ins}
+    times = [model.measured_at for model in report.models if model.measured_at]
+    dates = {"Oldest run shown": min(times), "Newest run shown": max(times)} if times else {}
+    dates |= {f"Listing of {subject}": time for subject, time in report.snapshots.items()}
+    return {
+        "dates": [(label, when(time)) for label, time in dates.items()],
+        "compared": list(vectors),
+        "stand_ins": ", ".join(each.name for each in stand_ins),
+        "hardest": [
+            (report.method.strings[row], [rows[row] for rows in vectors.values()])
+            for row in hardest_rows(list(vectors.values()))
+        ],
+    }

@@ -1,0 +1,44 @@
+"""What the index page shows."""
+
+from dataclasses import dataclass
+
+from tokenprint.config.schema import Controls
+from tokenprint.reports.site.grids import MOST_GROUPS_MAPPED, heat_map
+from tokenprint.reports.wording import spending_of
+from tokenprint.verdicts.schema import Control, Report, State
+
+
+@dataclass(frozen=True)
+class ControlRow:
+    control: Control
+    state: State
+    remarks: list[str]
+    """What sets the final state apart from the evidence's, as when the control did not run."""
+
+
+def _control_row(report: Report, control: Control) -> ControlRow:
+    gate = report.gate
+    if control.name not in gate.controls:
+        return ControlRow(control, control.state, ["It governs its own signal, not the gate."])
+    state = gate.controls[control.name]
+    remarks = [reason for reason in gate.reasons if reason.startswith(f"The {control.name} control")]
+    if state != control.state:
+        remarks.append(f"The evidence alone gives “{control.state}”:")
+    return ControlRow(control, state, remarks)
+
+
+def overview(report: Report) -> dict[str, object]:
+    mapped = report.groups[:MOST_GROUPS_MAPPED]
+    models = sorted(report.models, key=lambda model: (not model.problems, not model.strict))
+    return {
+        "models": models,
+        "findings": [(model, problem) for model in models for problem in model.problems.values()],
+        "recorded": sum(model.measured_at is not None for model in models),
+        "local": sum(model.local for model in models),
+        "controls": [_control_row(report, control) for control in report.controls],
+        "gap": f"{report.min_gap_hours:g}",
+        "short_gap": report.min_gap_hours < Controls.model_fields["min_gap_hours"].default,
+        "mapped": len(mapped),
+        "heat_map": heat_map(mapped) if len(mapped) > 1 else None,
+        "spending": spending_of(report),
+    }

@@ -11,30 +11,19 @@ from functools import partial
 from pathlib import Path
 
 import click
+from relatives import RANKED, without_its_last
 
 from tokenprint.lab import TEMPLATES
 from tokenprint.method import Method, Probe, get_method
 from tokenprint.references import library
-from tokenprint.vocabularies import Vocabulary, load_file, load_named, named_file
-from tokenprint.vocabularies.formats import Counter, rank_counter, read_ranks, tekken_ranks
-from tokenprint.vocabularies.patterns import PATTERNS, Pattern
+from tokenprint.vocabularies import Vocabulary, load_file, load_named
+from tokenprint.vocabularies.formats import Counter
 
-RANKED = ["o200k", "cl100k", "llama3", "llama4", "qwen2", "tekken"]
 EXISTING = click.Path(exists=True, path_type=Path)
 
 
 def rows_apart(method: Method, one: Counter, other: Counter) -> int:
     return sum(a != b for a, b in zip(method.offline_rows(one), method.offline_rows(other), strict=True))
-
-
-def without_its_last(name: str, per_cent: int) -> Counter:
-    content = named_file(name).read_bytes()
-    if name == "tekken":
-        document = json.loads(content)
-        ranks, pattern = tekken_ranks(document), Pattern(document["config"]["pattern"])
-    else:
-        ranks, pattern = read_ranks(content), PATTERNS[name]
-    return rank_counter(dict(itertools.islice(ranks.items(), len(ranks) * (100 - per_cent) // 100)), pattern)
 
 
 def template_shifts(bare: Method, vocabulary: Vocabulary) -> Iterator[tuple[str, int]]:
@@ -69,7 +58,7 @@ def main(strings: Path | None, files: tuple[Path, ...]) -> None:
     for name in RANKED:
         print(
             f"  {name:8}",
-            *(f"{rows_apart(method, counters[name], without_its_last(name, n)):3}" for n in (10, 3, 1)),
+            *(f"{rows_apart(method, counters[name], without_its_last(name, n).count):3}" for n in (10, 3, 1)),
         )
 
     print("Tokens in all the strings; bare rows that some template moves by more than one token")

@@ -4,6 +4,10 @@ import pytest
 from hypothesis import settings
 from suites import UserSuite
 
+# pytester forgets the modules that an in-process run imports, and numpy cannot be imported twice.
+import tokenprint.measuring.campaign
+import tokenprint.plugin.controller
+import tokenprint.references.build  # noqa: F401
 from tokenprint.files import cache_directory
 from tokenprint.lab import Lab
 

@@ -55,7 +55,9 @@ def test_stock_vcr_replays_a_cassette(suite):
     suite.add("a").run("--measure")
     [path] = suite.cassettes("a")
     served = {request.text: suite.lab.models["a"].count(request.text) for request in suite.posts}
-    with vcr.use_cassette(path, serializer="json", record_mode="none", match_on=["uri", "raw_body"]) as cassette:
+    with vcr.use_cassette(
+        path, serializer="json", record_mode="none", match_on=["uri", "raw_body"]
+    ) as cassette:
         for request in suite.posts:
             reply = httpx.post("https://lab.invalid/v1/chat/completions", json=request.body)
             assert reply.json()["usage"]["prompt_tokens"] == served[request.text]
@@ -201,7 +203,7 @@ def test_collecting_sends_nothing(suite):
 
 
 def test_the_bare_method_is_the_string_alone_and_is_never_compared_with_anchored(suite):
-    suite.add("plain", LabModel("o200k", "plain"), expect="o200k")
+    suite.add("plain", LabModel("o200k", "none"), expect="o200k")
     suite.add("trimmed", LabModel("llama3", "llama3"), expect="llama3").run("--measure")
     suite.settings["method"] = "bare"
     assert suite.run().ret == 1

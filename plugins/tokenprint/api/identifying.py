@@ -10,9 +10,10 @@ from tokenprint.config.schema import Config
 from tokenprint.errors import TokenprintError
 from tokenprint.measuring.address import resolve_address
 from tokenprint.measuring.budget import DEFAULT_BUDGET, Budget
-from tokenprint.measuring.connection import Connection, NotMeasured
+from tokenprint.measuring.connection import Connection
 from tokenprint.measuring.engine import run_with
 from tokenprint.measuring.recorder import Job, Recorder
+from tokenprint.measuring.stops import NotMeasured
 from tokenprint.redaction import printable, without_account
 from tokenprint.references import library
 from tokenprint.suite.evidence import Evidence

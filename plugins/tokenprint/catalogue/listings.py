@@ -1,7 +1,6 @@
 """What is kept of a listing, and how snapshots of it are stored."""
 
 import contextlib
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
@@ -13,13 +12,10 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from tokenprint.cassettes.storage import (
     Cassette,
     DamagedFile,
-    Exchange,
     InertText,
     Moment,
     Stored,
-    cassette_name,
     read_document,
-    write_cassette,
 )
 from tokenprint.config.schema import Price
 from tokenprint.wire import dig
@@ -139,14 +135,3 @@ def read_snapshots(folder: Path) -> tuple[Snapshot | None, Snapshot | None]:
             if (earlier := _read_snapshot(path)).outline != latest.outline:
                 return latest, earlier
     return latest, None
-
-
-def store_snapshot(folder: Path, subject: str, uri: str, entries: Sequence[Listed], time: datetime) -> None:
-    """Record a listing as one page, and drop the snapshots that `read_snapshots` no longer needs."""
-    body = {"data": [entry.model_dump(mode="json", exclude_defaults=True) for entry in entries]}
-    metadata = ListingMetadata(subject=subject, time=time)
-    write_cassette(folder / cassette_name(time), metadata, [Exchange(uri, None, 200, body)])
-    needed = {snapshot.name for snapshot in read_snapshots(folder) if snapshot}
-    for path in folder.glob("*.json"):
-        if path.name not in needed:
-            path.unlink()

@@ -60,7 +60,7 @@ def diagnose(method: Method, measurement: Measurement) -> tuple[str, str]:
         served = f"; it was served by {' and '.join(providers)}" if len(providers) > 1 else ""
         return (
             fault,
-            f"two backends answer under this name: {detail}{_backends(method, baselines, counts)}{served}",
+            f"two backends seem to share this name: {detail}{_backends(method, baselines, counts)}{served}",
         )
     usual = [seen[0] for seen in counts.values()]
     if fault == "unstable" or len(set(usual)) == 1:

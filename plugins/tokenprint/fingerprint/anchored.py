@@ -6,7 +6,8 @@ messages share; a second vocabulary, or broken accounting, leaves levels that no
 
 Rows are estimated from their lowest (or highest) readings, never by a vote, so every error has the
 same sign. Errors then cannot cancel inside a pack: a wrong row pushes its packs beyond the extreme
-level, unless every one of them was also read at another level, and that chance is bounded.
+level, unless every one of them was also read at another level, and that chance is bounded. Where the
+extreme itself was misjudged, a wrong row shows the other way: its packs seldom reach that level.
 """
 
 import math
@@ -23,6 +24,8 @@ MOST_LEVELS = 3
 _ROWS_THAT_SHOW_A_LEVEL = 3
 _RISK_OF_A_MASKED_ROW = 1e-5
 _FEWEST_PACKS_AFTER_AN_ANOMALY = 3
+_VOUCHING = 0.6
+_WIDEST_JITTER = 4
 _READINGS_THAT_SHOW_A_STEP = 50
 
 
@@ -39,6 +42,8 @@ class _Fit:
     wild: int = 0
     """Implausible readings of rows that otherwise read well."""
     packs_per_row: int = 0
+    least_vouched: float = 0
+    """Of any row, the smallest share of its packs that were read at the extreme level."""
 
     @property
     def off_level_share(self) -> float:
@@ -54,6 +59,7 @@ class _Fit:
         needed = math.log(_RISK_OF_A_MASKED_ROW) / math.log(self.off_level_share)
         return (
             not self.beyond
+            and self.least_vouched >= _VOUCHING * (1 - self.off_level_share)
             and len(self.strays) <= 1
             and self.wild <= MOST_CORRUPT_ROWS
             and len(self.overheads) <= MOST_LEVELS
@@ -80,7 +86,10 @@ def _fit(tally: Tally, pick: Callable[[Iterable[int]], int]) -> _Fit:
                 at_level[count - cost].append(key)
             if len(key) > 1:
                 packs_with.update(key)
-    fit.packs_per_row = min((packs_with[row] for row, cost in enumerate(rows) if cost is not None), default=0)
+    clean = [row for row, cost in enumerate(rows) if cost is not None]
+    fit.packs_per_row = min((packs_with[row] for row in clean), default=0)
+    vouching = Counter(row for key in set(at_level[level]) if len(key) > 1 for row in key)
+    fit.least_vouched = min((vouching[row] / (packs_with[row] or 1) for row in clean), default=0)
     wild_at_level: dict[int, list[Key]] = defaultdict(list)
     for key, count in tally.implausible:
         if (cost := pack_cost(key, rows)) is not None:
@@ -128,12 +137,13 @@ def analyse_anchored(tally: Tally) -> Analysis:
     else:
         amounts = len(set(spreads.values()))
         two_ways = all(len(set(counts)) <= 2 for counts in tally.plausible.values())
-        split = two_ways and len(spreads) > 1 and (amounts > 1 or len(fit.strays) > 1)
+        split = two_ways and amounts > MOST_LEVELS and max(spreads.values()) > _WIDEST_JITTER
         fault, final = "two-backends" if split else "unstable", amounts > MOST_LEVELS
         detail = (
             f"{len(spreads)} messages were each counted in two ways, by amounts that no overhead explains"
             if split
-            else f"repeated readings did not settle: {len(spreads) + fit.wild} messages changed their count"
+            else f"repeated readings did not settle: {len(spreads) + fit.wild} messages changed their count, "
+            "as with noisy accounting or a second backend"
         )
     return Analysis(fit.rows, (), fault, detail, final, False, bool(fit.beyond), len(fit.strays) + fit.wild)
 

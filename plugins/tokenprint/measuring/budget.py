@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from tokenprint.config.schema import Price
-from tokenprint.measuring.connection import NotMeasured
+from tokenprint.measuring.stops import NotMeasured
 
 DEFAULT_BUDGET = 10.0
 NO_PRICE = "a budget is set but its price is unknown; give it a `price`, or its endpoint `max_requests`"
@@ -16,8 +16,10 @@ _UNSEEN_OVERHEAD = 1000
 class Budget:
     """Models are admitted in the order they ask, each only when its whole run is likely to fit."""
 
-    def __init__(self, limit: float) -> None:
+    def __init__(self, limit: float, description: str | None = None) -> None:
+        """The limit is in dollars, unless `description` says otherwise."""
         self.limit = limit
+        self._description = description or f"the budget of ${limit:g}"
         self.spent = 0.0
         self._promised = 0.0
         self._in_flight = 0.0
@@ -26,8 +28,8 @@ class Budget:
         self._queue = asyncio.Lock()
         self._waiting: list[asyncio.Event] = []
 
-    def _over_limit(self) -> NotMeasured:
-        return NotMeasured(f"the budget of ${self.limit:g} does not cover it")
+    def exhausted(self) -> NotMeasured:
+        return NotMeasured(f"{self._description} does not cover it")
 
     async def _next_change(self) -> None:
         self._waiting.append(changed := asyncio.Event())
@@ -42,7 +44,7 @@ class Budget:
         async with self._queue:
             while estimate and self.spent + self._promised + estimate > self.limit:
                 if not self._open_accounts:
-                    raise self._over_limit()
+                    raise self.exhausted()
                 await self._next_change()
             self._promised += estimate
             self._open_accounts += 1
@@ -57,7 +59,7 @@ class Budget:
         """Set aside the most that one request can cost, before it is sent."""
         while worst_case and self.spent + self._in_flight + worst_case > self.limit:
             if not self._requests_in_flight:
-                raise self._over_limit()
+                raise self.exhausted()
             await self._next_change()
         self._in_flight += worst_case
         self._requests_in_flight += 1

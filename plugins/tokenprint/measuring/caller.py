@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tokenprint.measuring.budget import Budget, Meter
-from tokenprint.measuring.connection import LONGEST_WAIT, Connection, Reply, Stopped
+from tokenprint.measuring.connection import LONGEST_WAIT, Connection, Reply
+from tokenprint.measuring.stops import Stopped
 from tokenprint.wire import Call, OutputCap, dig
 from tokenprint.wire.failures import Failure
 

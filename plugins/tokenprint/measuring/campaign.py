@@ -37,8 +37,7 @@ class Campaign:
         if budget is not None:
             live.skipped |= {t.id: NO_PRICE for t in targets if not suite.can_cap(t.endpoint, t.price)}
         finished = self._finished_before(targets) if resume else set()
-        if not finished:
-            self._begin()
+        self._begin(resume=resume)
         due = [target for target in targets if target.id not in finished and target.id not in live.skipped]
         cap = Budget(DEFAULT_BUDGET if budget is None else budget)
         live.budget, live.unpriced = cap.limit, sum(not target.price for target in due)
@@ -56,13 +55,14 @@ class Campaign:
         if not live.skipped:
             suite.writable(_UNFINISHED).unlink()
 
-    def _begin(self) -> None:
+    def _begin(self, *, resume: bool) -> None:
         suite = self.upkeep.suite
         if (marker := suite.writable(_UNFINISHED)).exists():
             for folder in ("cassettes", "fingerprints"):
                 for leftover in suite.writable(folder).rglob(".*.partial"):
                     leftover.unlink()
-        write_atomically(marker, datetime.now(UTC).isoformat().encode())
+        if not resume:
+            write_atomically(marker, datetime.now(UTC).isoformat().encode())
 
     def _finished_before(self, targets: Sequence[Target]) -> set[str]:
         """The models that the interrupted run reached. Their records may lag their cassettes, so those catch up."""

@@ -1,6 +1,7 @@
 """One endpoint's connections and limits, shared by all of its models."""
 
 import asyncio
+import math
 import re
 import time
 from collections.abc import AsyncIterator, Mapping
@@ -13,6 +14,8 @@ import pydantic_core
 
 from tokenprint.config.schema import Endpoint
 from tokenprint.measuring.address import Address
+from tokenprint.measuring.budget import Budget
+from tokenprint.measuring.stops import Stopped
 from tokenprint.wire import WireFormat
 from tokenprint.wire.failures import Failure, failure_in
 
@@ -23,14 +26,6 @@ _STRIKES = {"key": 1, "balance": 1, "forbidden": 3, "offline": 15}
 _PRIVATE_HEADER = re.compile(
     r"cookie|organi[sz]ation|project|account|workspace|user|key|region|-id$|api-base"
 )
-
-
-class Stopped(Exception):
-    """No more can be asked of this model. The message is safe to record."""
-
-
-class NotMeasured(Stopped):
-    """The cause is on our side, such as a spent budget. It says nothing about the model, so no run is kept."""
 
 
 class Reply(NamedTuple):
@@ -48,7 +43,8 @@ class Connection:
 
     def __init__(self, name: str, endpoint: Endpoint, wire: WireFormat, address: Address) -> None:
         self.name, self.endpoint, self.wire, self.address = name, endpoint, wire, address
-        self.sent = 0
+        cap = endpoint.max_requests
+        self.requests = Budget(cap or math.inf, f"the cap of {cap} requests on {name}")
         self.refusal: str | None = None
         self.timeout = endpoint.timeout
         self._idle: list[httpx.AsyncClient] = []
@@ -57,6 +53,10 @@ class Connection:
         self._next_start = 0.0
         self._paused_until = 0.0
         self._urls: dict[str, httpx.URL] = {}
+
+    @property
+    def sent(self) -> int:
+        return int(self.requests.spent)
 
     async def __aenter__(self) -> None:
         self._slots = asyncio.Semaphore(self.endpoint.concurrency)
@@ -105,9 +105,9 @@ class Connection:
     ) -> Reply:
         """One attempt, during a `turn`. A body makes it a POST, which counts against the request cap."""
         if body is not None:
-            if self.sent == self.endpoint.max_requests:
-                raise NotMeasured(f"the cap of {self.sent} requests on {self.name} was reached")
-            self.sent += 1
+            if self.sent >= self.requests.limit:
+                raise self.requests.exhausted()
+            self.requests.spent += 1
         if not (url := self._urls.get(path)):
             url = self._urls[path] = httpx.URL(self.address.base + path, params=self.address.query or None)
         url = url.copy_merge_params(dict(query)) if query else url

@@ -9,13 +9,14 @@ from typing import NamedTuple
 from tqdm import tqdm
 
 from tokenprint.cassettes.essays import EssayMetadata
-from tokenprint.cassettes.storage import Exchange, write_cassette
+from tokenprint.cassettes.writing import Exchange, write_cassette
 from tokenprint.measuring.budget import Budget
 from tokenprint.measuring.caller import Caller
-from tokenprint.measuring.connection import Connection, Reply, Stopped
+from tokenprint.measuring.connection import Connection, Reply
 from tokenprint.measuring.engine import run_with
 from tokenprint.measuring.recorder import Job, exchange_of, new_caller
 from tokenprint.measuring.routing import routing_fields
+from tokenprint.measuring.stops import Stopped
 from tokenprint.suite.layout import Suite
 from tokenprint.wire import Call, OutputCap
 

@@ -7,7 +7,8 @@ from urllib.parse import quote
 
 from tokenprint.catalogue.listings import Listed, listed_from
 from tokenprint.measuring.caller import ATTEMPTS, backoff
-from tokenprint.measuring.connection import Connection, Stopped
+from tokenprint.measuring.connection import Connection
+from tokenprint.measuring.stops import Stopped
 
 LARGEST_PAGE = 32_000_000
 MOST_PAGES = 1000

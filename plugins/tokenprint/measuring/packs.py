@@ -19,6 +19,18 @@ def random_split(rows: Rows, rng: np.random.Generator) -> list[Key]:
     return [tuple(order[pack::PACKS]) for pack in range(PACKS)]
 
 
+def separating_splits(rows: Rows, rng: np.random.Generator) -> list[Key]:
+    """Four splits in which no two rows always share a pack, so that no two errors can always cancel."""
+    order = rng.permutation([row for row, cost in enumerate(rows) if cost is not None])
+    digits = [np.arange(len(order)) // PACKS**place % PACKS for place in range(4)]
+    packs_of_rows = (*digits[:3], np.sum(digits, axis=0) % PACKS)
+    return [
+        tuple(rng.permutation(order[split == pack]).tolist())
+        for split in packs_of_rows
+        for pack in range(PACKS)
+    ]
+
+
 def telling_split(candidates: Sequence[Rows], rivals: Sequence[Rows], rng: np.random.Generator) -> list[Key]:
     """A split on which every candidate differs from every other vector in two packs, by different amounts.
 

@@ -11,14 +11,15 @@ from typing import Any
 import numpy as np
 
 from tokenprint.cassettes.runs import Confirmation, Pin, RunMetadata, reading_of, role_of
-from tokenprint.cassettes.storage import Exchange
+from tokenprint.cassettes.writing import Exchange
 from tokenprint.config.schema import Price
 from tokenprint.fingerprint.measurement import rows_hash
 from tokenprint.fingerprint.readings import Ask
 from tokenprint.measuring.budget import Budget, Meter
 from tokenprint.measuring.caller import Caller
-from tokenprint.measuring.connection import Connection, NotMeasured, Reply, Stopped
+from tokenprint.measuring.connection import Connection, Reply
 from tokenprint.measuring.routing import Routing, routing_fields
+from tokenprint.measuring.stops import NotMeasured, Stopped
 from tokenprint.measuring.strategy import Strategy
 from tokenprint.method import Method, Rows
 from tokenprint.redaction import without_account

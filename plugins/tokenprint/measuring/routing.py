@@ -7,8 +7,9 @@ from typing import Any
 
 from tokenprint.cassettes.runs import Pin
 from tokenprint.catalogue.listings import Listed
-from tokenprint.measuring.connection import Connection, Stopped
+from tokenprint.measuring.connection import Connection
 from tokenprint.measuring.listing import fetch_listing
+from tokenprint.measuring.stops import Stopped
 
 
 def _plain(name: str) -> str:

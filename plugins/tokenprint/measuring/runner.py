@@ -2,19 +2,22 @@
 
 import asyncio
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 from tqdm import tqdm
 
 from tokenprint.cassettes.runs import read_run
-from tokenprint.cassettes.storage import cassette_name, write_cassette
+from tokenprint.cassettes.writing import cassette_name, write_cassette
 from tokenprint.errors import TokenprintError
 from tokenprint.measuring.budget import Budget
-from tokenprint.measuring.connection import Connection, NotMeasured
+from tokenprint.measuring.connection import Connection
 from tokenprint.measuring.engine import run_with
 from tokenprint.measuring.plan import Planned
 from tokenprint.measuring.recorder import Recorder, Recording
+from tokenprint.measuring.stops import NotMeasured
 from tokenprint.suite.evidence import Evidence
 from tokenprint.suite.live import LiveRun
 from tokenprint.suite.roster import Target
@@ -32,43 +35,48 @@ class Runner:
     live: LiveRun
 
     def run(self, plan: Sequence[Planned]) -> None:
+        progress = tqdm(
+            total=len(plan), desc="measuring", unit="model", file=sys.stderr, disable=None, leave=False
+        )
+        with progress, ThreadPoolExecutor(1) as writer:
+            try:
+                run_with(self.connections, partial(self._measure_all, plan, writer, progress.update))
+            except ExceptionGroup as errors:
+                if not isinstance(cause := errors.exceptions[0], OSError | TokenprintError):
+                    raise
+                raise TokenprintError(
+                    f"A result could not be stored ({cause}). The models that finished are kept; "
+                    "mend that, then run `pytest --measure-resume`."
+                ) from None
+
+    async def _measure_all(
+        self, plan: Sequence[Planned], writer: Executor, advance: Callable[[], object]
+    ) -> None:
         # Few models are under way at a time, so that each is short and an interruption loses little.
         full = {item.job.endpoint for item in plan if not item.job.quick}
-        places = {
-            name: asyncio.Semaphore(
-                max(
-                    4,
-                    connection.endpoint.concurrency
-                    // (_REQUESTS_A_FULL_RUN_KEEPS_BUSY if name in full else 1),
-                )
-            )
-            for name, connection in self.connections.items()
-        }
+        places = {}
+        for name, connection in self.connections.items():
+            busy = _REQUESTS_A_FULL_RUN_KEEPS_BUSY if name in full else 1
+            places[name] = asyncio.Semaphore(max(4, connection.endpoint.concurrency // busy))
 
         async def measure(item: Planned) -> None:
+            requests = self.connections[item.job.endpoint].requests
             try:
-                async with self.budget.admit(item.cost or 0), places[item.job.endpoint]:
+                async with (
+                    requests.admit(item.requests),
+                    self.budget.admit(item.cost or 0),
+                    places[item.job.endpoint],
+                ):
                     recording = await self._record(item)
-                await asyncio.to_thread(self._store, item.target, recording)
             except NotMeasured as error:
                 self.live.skipped[item.target.id] = str(error)
-            progress.update()
+            else:
+                await asyncio.shield(asyncio.wrap_future(writer.submit(self._store, item.target, recording)))
+            advance()
 
-        async def measure_all() -> None:
-            async with asyncio.TaskGroup() as group:
-                for item in plan:
-                    group.create_task(measure(item))
-
-        with tqdm(
-            total=len(plan), desc="measuring", unit="model", file=sys.stderr, disable=None, leave=False
-        ) as progress:
-            try:
-                run_with(self.connections, measure_all)
-            except* (OSError, TokenprintError) as errors:
-                raise TokenprintError(
-                    f"A result could not be stored ({errors.exceptions[0]}). The models that finished are kept; "
-                    "mend that, then run `pytest --measure --measure-resume`."
-                ) from None
+        async with asyncio.TaskGroup() as group:
+            for item in plan:
+                group.create_task(measure(item))
 
     async def _record(self, item: Planned) -> Recording:
         connection = self.connections[item.job.endpoint]

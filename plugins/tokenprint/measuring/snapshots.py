@@ -1,16 +1,29 @@
 """Taking today's snapshot of each listing that a suite's models come from."""
 
 import asyncio
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
+from pathlib import Path
 
-from tokenprint.catalogue.listings import Snapshot, store_snapshot
+from tokenprint.cassettes.writing import Exchange, cassette_name, write_cassette
+from tokenprint.catalogue.listings import Listed, ListingMetadata, Snapshot, read_snapshots
 from tokenprint.config.schema import ModelEntry
-from tokenprint.measuring.connection import Stopped
 from tokenprint.measuring.engine import connect, run_with
 from tokenprint.measuring.listing import fetch_listing, hosts_path
+from tokenprint.measuring.stops import Stopped
 from tokenprint.suite.layout import Suite
 from tokenprint.suite.roster import listing_subjects
+
+
+def _store(folder: Path, subject: str, uri: str, entries: Sequence[Listed], time: datetime) -> None:
+    """Record a listing as one page, and drop the snapshots that `read_snapshots` no longer needs."""
+    body = {"data": [entry.model_dump(mode="json", exclude_defaults=True) for entry in entries]}
+    metadata = ListingMetadata(subject=subject, time=time)
+    write_cassette(folder / cassette_name(time), metadata, [Exchange(uri, None, 200, body)])
+    needed = {snapshot.name for snapshot in read_snapshots(folder) if snapshot}
+    for path in folder.glob("*.json"):
+        if path.name not in needed:
+            path.unlink()
 
 
 def take_snapshots(
@@ -34,7 +47,7 @@ def take_snapshots(
         snapshots[subject] = Snapshot("", now, {item.id: item for item in listed})
         if store:
             uri = connection.public_uri(hosts_path(model) if model else connection.wire.list_path or "")
-            store_snapshot(suite.writable(suite.listing_folder(subject)), subject, uri, listed, now)
+            _store(suite.writable(suite.listing_folder(subject)), subject, uri, listed, now)
 
     async def take_all() -> None:
         await asyncio.gather(*map(take, entries))

@@ -10,7 +10,7 @@ from tokenprint.fingerprint.analysis import MOST_CORRUPT_ROWS, Analysis
 from tokenprint.fingerprint.measurement import analyse, confirms
 from tokenprint.fingerprint.readings import BASELINE, Ask, Key, Reading
 from tokenprint.fingerprint.tally import Tally, provider_baselines
-from tokenprint.measuring.packs import PACKS, random_split, telling_split
+from tokenprint.measuring.packs import PACKS, random_split, separating_splits, telling_split
 from tokenprint.method import Method, Rows
 
 Steps = Generator[list[Ask], None, None]
@@ -64,8 +64,7 @@ class Strategy:
     def _prove_anchored(self) -> Steps:
         rows = self._estimate()
         odd = any(reading.tokens is None and not reading.error for reading in self.readings) or None in rows
-        splits = 3 if odd else 1 if rows in self.known else 2
-        yield from self._read(self._splits(rows, splits))
+        yield from self._read(self._packs(rows, thorough=odd or rows not in self.known))
         yield from self._read([BASELINE])
         first_round = True
         while len(self.readings) < MOST_READINGS:
@@ -75,7 +74,9 @@ class Strategy:
                 return
             yield from self._read(self._every_row() if first_round else self._doubtful(tally, analysis))
             searching = analysis.strays or analysis.fault == "corrupt-rows" or tally.implausible
-            yield from self._read(self._splits(self._estimate(), 4) + [BASELINE] * (11 if searching else 2))
+            yield from self._read(
+                self._packs(self._estimate(), thorough=True) + [BASELINE] * (11 if searching else 2)
+            )
             yield from self._read([BASELINE])
             first_round = False
 
@@ -112,7 +113,8 @@ class Strategy:
         for finished in range(_BARE_PASSES):
             if finished:
                 yield from self._read(self._every_row())
-            yield from self._read(self._splits(self._estimate(), 6 if finished else 1))
+            for _ in range(2 if finished else 1):
+                yield from self._read(self._packs(self._estimate(), thorough=finished > 0))
             yield from self._read([BASELINE])
             analysis = analyse(self._tally())
             trusted = analysis.rows == agreed or (analysis.steady and analysis.rows in self.known)
@@ -134,10 +136,10 @@ class Strategy:
             counts[0] - zero if (counts := tally.plausible.get(key)) else None for key in self._every_row()
         )
 
-    def _splits(self, rows: Rows, number: int) -> list[Key]:
+    def _packs(self, rows: Rows, *, thorough: bool) -> list[Key]:
         if rows.count(None) > MOST_CORRUPT_ROWS:
             return []
-        return [pack for _ in range(number) for pack in random_split(rows, self.rng)]
+        return (separating_splits if thorough else random_split)(rows, self.rng)
 
     def _read(self, keys: Sequence[Key]) -> Steps:
         """Get a usable count for each key, asking again a bounded number of times."""

@@ -64,7 +64,7 @@ class Controller:
                 config.hook.pytest_tokenprint_before_measuring(config=config)
                 if request.plan:
                     print("\n".join(run.plan(request.wants, quick=request.quick, budget=request.budget)))
-                    pytest.exit("the plan is above", pytest.ExitCode.OK)
+                    pytest.exit("nothing was measured", pytest.ExitCode.OK)
                 self._lock()
                 run.refresh_models(request.wants)
             run.require_models(request.models)

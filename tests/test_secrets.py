@@ -1,0 +1,120 @@
+"""No key, part of a key, cookie or account id reaches anything that a run leaves behind."""
+
+import json
+import re
+
+import pytest
+from suites import snapshot
+
+from tokenprint.lab import Lab, LabModel, faults
+from tokenprint.redaction import Redactor
+
+KEY = "sk-Zq7PlantedKeyMiddle93xW"
+PLANTED = [
+    "Zq7Planted",
+    "KeyMiddle",
+    "93xW",
+    "acct-planted-7731",
+    "QueryPlanted",
+    "HeaderPlanted",
+    "body-planted",
+    "210987654321",
+    "private-deployment",
+]
+
+
+@pytest.mark.parametrize("api", ["openai", "gemini", "bedrock"])
+def test_planted_secrets_are_found_nowhere(suite, monkeypatch, api):
+    monkeypatch.setenv("LAB_KEY", KEY)
+    monkeypatch.setenv("LAB_URL", f"{suite.lab.url}?key=QueryPlanted1")
+    monkeypatch.setenv("LAB_HEADER", "HeaderPlanted2")
+    monkeypatch.setenv("WRONG_PATH_URL", f"{suite.lab.url}/private-deployment/v1")
+    suite.endpoints["lab"] = {
+        "url_env": "LAB_URL",
+        "api": api,
+        "key_env": "LAB_KEY",
+        "headers_env": {"OpenAI-Organization": "LAB_HEADER"},
+        "body": {"user": "body-planted"},
+    }
+    suite.endpoints |= {"echo": suite.endpoints["lab"], "lost": {"url_env": "WRONG_PATH_URL"}}
+    leaks = faults.LeaksAccount("acct-planted-7731")
+    suite.add(
+        "arn:aws:bedrock:eu-west-1:210987654321:inference-profile/a", LabModel("llama3", faults=[leaks])
+    )
+    suite.add("b", LabModel("llama3", faults=[leaks, faults.Failing(400)]))
+    suite.add("c", LabModel("llama3", faults=[leaks, faults.EchoesKey()]), endpoint="echo")
+    suite.add("d", endpoint="lost")
+    result = suite.run(
+        "--measure",
+        "-l",
+        "-vv",
+        "--full-trace",
+        "--junitxml=junit.xml",
+        "--log-file=log",
+        "--log-level=DEBUG",
+    )
+    assert [model["status"] for model in suite.report["models"]] == ["measured"] + ["unreachable"] * 3
+    assert all("cookie" not in request.headers for request in suite.posts)
+    left = {
+        str(path): content.decode() for path, content in snapshot(suite.root).items() if path.suffix != ".pyc"
+    }
+    del left["models.toml"]
+    for name, text in (left | {"terminal": result.stdout.str() + result.stderr.str()}).items():
+        assert not [secret for secret in [*PLANTED, "127.0.0.1"] if secret in text + name], name
+
+
+@pytest.mark.parametrize(
+    ("message", "secret"),
+    [
+        ("Incorrect API key provided: sk-Zq7Pl*************93xW. Find yours online.", "93xW"),
+        ("Authentication Fails, Your api key: ****93xW is invalid", "93xW"),
+        ("Your key ending in 93xW was revoked", "93xW"),
+        ("Consumer 'api_key:AIzaSyOtherKeyThanOurs' has been suspended.", "AIzaSy"),
+        ("Key Hash (Token) =9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822c", "9f86d081"),
+        ("Rate limit reached in organization `org_01hqzexample` on tokens", "01hqz"),
+        ("User: arn:aws:iam::210987654321:user/ops is not authorized", "210987654321"),
+        ("Quota exceeded for project my-project-4417", "my-project-4417"),
+        ("upstream http://10.0.3.7:8000/v1 failed; ask ops@corp.example", "10.0.3.7|ops@"),
+        ("cannot open /home/someone/models/a.gguf", "someone"),
+    ],
+)
+def test_secrets_inside_error_text(message, secret):
+    assert not re.search(secret, Redactor([KEY]).message(message))
+
+
+def test_terminal_escapes_in_an_error_stay_text():
+    assert Redactor().message("bad \x1b[2J\u202e\nthing") == r"bad \x1b[2J\u202e thing"
+
+
+def test_a_key_never_follows_a_redirect(suite, monkeypatch):
+    monkeypatch.setenv("LAB_KEY", KEY)
+    suite.endpoints["lab"]["key_env"] = "LAB_KEY"
+    with Lab({"a": LabModel("llama3")}) as elsewhere:
+        redirect = faults.Redirect(f"{elsewhere.url}/v1/chat/completions")
+        assert suite.add("a", LabModel("llama3", faults=[redirect])).run("--measure").ret == 1
+    assert not elsewhere.requests
+    assert "redirect" in suite.model("a")["reason"]
+
+
+def test_a_presets_key_never_goes_to_the_users_url(suite, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    suite.endpoints = {"openai": suite.endpoints["lab"]}
+    assert suite.add("a", endpoint="openai").run("--measure").ret == 0
+    assert KEY not in json.dumps([dict(request.headers) for request in suite.posts])
+    assert suite.model("openai/a")["local"]
+
+
+def test_a_cassette_holds_counts_and_no_generated_text(suite):
+    suite.add("a").run("--measure")
+    [interaction, *_] = json.loads(suite.cassettes("a")[0].read_text())["interactions"]
+    assert interaction["request"]["uri"] == "https://lab.invalid/v1/chat/completions"
+    assert json.loads(interaction["response"]["body"]["string"]).keys() == {"usage"}
+    assert {*interaction["request"]["headers"], *interaction["response"]["headers"]} == {"content-type"}
+
+
+@pytest.mark.parametrize("folder", ["cassettes", "fingerprints", "reports"])
+def test_a_link_cannot_lead_a_write_outside_the_suite(suite, tmp_path, folder):
+    (suite.root / folder).symlink_to(tmp_path)
+    result = suite.add("a").run("--measure")
+    assert (result.ret != 0, list(tmp_path.iterdir())) == (True, [])
+    assert "outside the suite" in result.stdout.str() + result.stderr.str()

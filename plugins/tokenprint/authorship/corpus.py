@@ -126,10 +126,8 @@ def _is_text_file(file: Path, root: Path) -> bool:
 
 def _from_file(file: Path, root: Path) -> Text:
     relative = file.relative_to(root)
-    family, model, *_ = (*map(_canonical, relative.parts[:-1]), None, None)
-    return Text(
-        _canonical(relative.as_posix()), _canonical(read_text(file)), family, model, topic_id=file.stem
-    )
+    family, model, *_ = (*map(canonical, relative.parts[:-1]), None, None)
+    return Text(canonical(relative.as_posix()), canonical(read_text(file)), family, model, topic_id=file.stem)
 
 
 def _from_row(row: Row, path: Path, line: int) -> Text:
@@ -138,12 +136,12 @@ def _from_row(row: Row, path: Path, line: int) -> Text:
         value = row.get(name)
         if isinstance(value, bool | list | dict):
             raise TokenprintError(f'{path}, line {line}: "{name}" must be a string.')
-        if value is not None and (cleaned := _canonical(str(value))):
+        if value is not None and (cleaned := canonical(str(value))):
             values[name] = cleaned
     return Text(**values)
 
 
-def _canonical(text: str) -> str:
+def canonical(text: str) -> str:
     """How a file was saved must not pass for style, and tokenizers refuse half a surrogate pair."""
     encodable = text.encode(errors="replace").decode()
     return unicodedata.normalize("NFC", encodable).replace("\r\n", "\n").strip()

@@ -1,0 +1,139 @@
+"""A trained attributor: applying it, saving it and loading it."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import BaseModel, ValidationError
+from safetensors import SafetensorError
+
+from tokenprint.authorship.attributor import storage
+from tokenprint.authorship.attributor.confidence import LARGEST_POOL, Bar, singly
+from tokenprint.authorship.attributor.document import Document
+from tokenprint.authorship.attributor.features import Features
+from tokenprint.authorship.attributor.reading import Reader, Reading
+from tokenprint.authorship.attributor.verdicts import Attribution, decide
+from tokenprint.authorship.corpus import canonical, problem_with
+from tokenprint.authorship.tables import read_text
+from tokenprint.errors import TokenprintError
+from tokenprint.files import write_atomically
+
+DESCRIPTION_FILE = "attributor.json"
+WEIGHTS_FILE = "attributor.safetensors"
+
+_TEXTS_AT_ONCE = 256
+_CURE = "Make one with `tokenprint authorship train CORPUS --out DIR`."
+
+
+class HeldOut(BaseModel, frozen=True):
+    """Cross-validated over the training texts, each judged by a model that had not seen its topic."""
+
+    accuracy: float
+    """Of the best guess, on every text."""
+    answered: float
+    """The share that got a verdict."""
+    texts: int
+
+
+class Description(BaseModel, frozen=True):
+    families: tuple[str, ...]
+    held_out: HeldOut
+    made_by: dict[str, str]
+    corpus_sha256: str
+
+
+class _Saved(Description, frozen=True):
+    format: Literal[1]
+    """Weights are useless with other features, so any change to a feature needs a new format."""
+    weights_sha256: str
+
+
+@dataclass(frozen=True)
+class Weights:
+    reader: Reader
+    bars: dict[int, Bar]
+    """By the size of the pool."""
+
+
+class Attributor:
+    def __init__(self, description: Description, weights: Weights) -> None:
+        self.description = description
+        self._weights = weights
+
+    @property
+    def families(self) -> tuple[str, ...]:
+        return self.description.families
+
+    @property
+    def held_out(self) -> HeldOut:
+        return self.description.held_out
+
+    def attribute(self, texts: Sequence[str]) -> list[Attribution]:
+        """An attribution for each text, which does not depend on the others."""
+        cleaned = _cleaned(texts)
+        problems = {text: problem_with(text) for text in cleaned}
+        found = {text: Attribution("", None, problem) for text, problem in problems.items() if problem}
+        if usable := [text for text in problems if text not in found]:
+            decided = decide(self._read(usable), singly(len(usable)), self._weights.bars[1], self.families)
+            found.update(zip(usable, decided, strict=True))
+        return [found[text] for text in cleaned]
+
+    def pool(self, texts: Sequence[str]) -> Attribution:
+        """One attribution for texts that share an author. A repeated text counts once."""
+        problems = {text: problem_with(text) for text in _cleaned(texts)}
+        usable = [text for text, problem in problems.items() if not problem]
+        if not usable:
+            first = next(iter(problems.values()), "there are none")
+            return Attribution("", None, f"no text can be used: {first}")
+        bar = self._weights.bars[min(len(usable), LARGEST_POOL)]
+        [pooled] = decide(self._read(usable), singly(len(usable)).T, bar, self.families)
+        used = f"{len(usable)} of {len(texts)} texts pooled"
+        if len(usable) < len(texts):
+            used += " (the rest are repeats, or too short or long)"
+        return Attribution(pooled.best, pooled.family, f"{used}: {pooled.reason}")
+
+    def save(self, directory: Path | str) -> None:
+        weights = storage.to_bytes(self._weights)
+        saved = _Saved(**dict(self.description), format=1, weights_sha256=hashlib.sha256(weights).hexdigest())
+        try:
+            write_atomically(Path(directory, WEIGHTS_FILE), weights)
+            write_atomically(Path(directory, DESCRIPTION_FILE), f"{saved.model_dump_json(indent=2)}\n".encode())
+        except OSError as error:
+            raise TokenprintError(f"Cannot write to {directory}: {error.strerror}. Choose another folder.") from error
+
+    @classmethod
+    def load(cls, directory: Path | str) -> Self:
+        description_path, weights_path = Path(directory, DESCRIPTION_FILE), Path(directory, WEIGHTS_FILE)
+        if not description_path.is_file():
+            raise TokenprintError(f"{directory} holds no attributor: {DESCRIPTION_FILE} is missing. {_CURE}")
+        try:
+            saved = _Saved.model_validate_json(read_text(description_path))
+        except ValidationError as error:
+            raise TokenprintError(
+                f"{description_path} is damaged, or in a format that this version cannot read. Train again."
+            ) from error
+        try:
+            content = weights_path.read_bytes()
+            if hashlib.sha256(content).hexdigest() != saved.weights_sha256:
+                raise ValueError("the hash differs")
+            weights = storage.from_bytes(Weights, content)
+            if len(saved.families) != len(weights.reader.style.centres):
+                raise ValueError("the families differ")
+        except (OSError, KeyError, ValueError, SafetensorError) as error:
+            raise TokenprintError(
+                f"{weights_path} is missing or damaged, or is another model's. Train again."
+            ) from error
+        return cls(Description(**dict(saved)), weights)
+
+    def _read(self, texts: Sequence[str]) -> Reading:
+        batches = (texts[start : start + _TEXTS_AT_ONCE] for start in range(0, len(texts), _TEXTS_AT_ONCE))
+        features = (Features.of([Document.of(text) for text in batch]) for batch in batches)
+        return Reading.joined([self._weights.reader.read(each) for each in features])
+
+
+def _cleaned(texts: Sequence[str]) -> list[str]:
+    if isinstance(texts, str):
+        raise TypeError("Give a list of texts, not one string.")
+    return [canonical(text) for text in texts]

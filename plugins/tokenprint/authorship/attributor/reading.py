@@ -1,0 +1,57 @@
+"""All that training fits, and what it makes of a batch of texts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from tokenprint.authorship.attributor.features import Features, Flags, Floats
+from tokenprint.authorship.attributor.rewriting import Detector, ParaphraseClassifier
+from tokenprint.authorship.attributor.similarity import Similarities, Space
+from tokenprint.authorship.attributor.style import RECIPES, Evidence, Style
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A row for each text."""
+
+    evidence: Evidence
+    paraphrase_scores: Floats
+    suspect: Flags
+    rewritten: Flags
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls(
+            Evidence.joined([part.evidence for part in parts]),
+            np.concatenate([part.paraphrase_scores for part in parts]),
+            np.concatenate([part.suspect for part in parts]),
+            np.concatenate([part.rewritten for part in parts]),
+        )
+
+
+@dataclass(frozen=True)
+class Reader:
+    space: Space
+    style: Style
+    detector: Detector
+    paraphrases: ParaphraseClassifier
+
+    @classmethod
+    def fit(
+        cls, originals: Features, imitations: Features, targets: Floats
+    ) -> tuple[Self, dict[str, Similarities]]:
+        """The reader, and the similarities among the originals, from which other styles can be fitted."""
+        space, own = Space.fit(originals, RECIPES)
+        style = Style.fit(own, originals.measures["habits"], targets)
+        detector = Detector.fit(originals, imitations)
+        return cls(space, style, detector, ParaphraseClassifier.fit(imitations, targets)), own
+
+    def read(self, features: Features) -> Reading:
+        return Reading(
+            self.style.evidence(self.space.compare(features, RECIPES), features.measures["habits"]),
+            self.paraphrases.scores(features),
+            self.detector.suspect(features),
+            self.detector.rewritten(features),
+        )

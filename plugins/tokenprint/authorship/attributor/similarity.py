@@ -1,0 +1,136 @@
+"""How like each training text another text is, in each view."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_matrix
+from scipy.spatial.distance import cdist
+
+from tokenprint.authorship.attributor.features import Features, Flags, Floats, Integers
+
+Recipe = Mapping[str, float]
+"""A weight for each view."""
+
+_MIN_TEXTS_PER_TERM = 3
+_MAX_DEVIATIONS = 3
+_ROWS_AT_ONCE = 128
+
+
+@dataclass(frozen=True)
+class TermView:
+    """Cosines of TF-IDF vectors."""
+
+    columns: Integers
+    rarity: Floats
+    references: csr_matrix
+
+    @classmethod
+    def fit(cls, counts: csr_matrix) -> Self:
+        texts_with_term = counts.getnnz(axis=0)
+        columns = np.flatnonzero(texts_with_term >= _MIN_TEXTS_PER_TERM)
+        rarity = 1 + np.log(counts.shape[0] / texts_with_term[columns])
+        return cls(columns, rarity, _unit_vectors(counts, columns, rarity))
+
+    def compare(self, counts: csr_matrix) -> Floats:
+        vectors = _unit_vectors(counts, self.columns, self.rarity)
+        # Sparse times dense is several times faster than sparse times sparse, whose result is dense anyway.
+        starts = range(0, vectors.shape[0], _ROWS_AT_ONCE)
+        blocks = (vectors[start : start + _ROWS_AT_ONCE].T.toarray(order="C") for start in starts)
+        return np.vstack([(self.references @ block).T for block in blocks], dtype=float)
+
+
+def _unit_vectors(counts: csr_matrix, columns: Integers, rarity: Floats) -> csr_matrix:
+    vectors = counts[:, columns]
+    vectors.data = ((1 + np.log(vectors.data)) * rarity[vectors.indices]).astype(np.float32)
+    lengths = np.sqrt(np.asarray(vectors.power(2).sum(axis=1)).ravel())
+    vectors.data /= np.repeat(lengths, np.diff(vectors.indptr))
+    return vectors
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Standardises measures. It clips them too, so that one odd measure cannot decide."""
+
+    centre: Floats
+    spread: Floats
+
+    @classmethod
+    def fit(cls, measures: Floats) -> Self:
+        return cls(measures.mean(axis=0), measures.std(axis=0) + 1e-9)
+
+    def __call__(self, measures: Floats) -> Floats:
+        return np.clip((measures - self.centre) / self.spread, -_MAX_DEVIATIONS, _MAX_DEVIATIONS)
+
+
+@dataclass(frozen=True)
+class MeasureView:
+    """A Gaussian kernel on standardised measures."""
+
+    scale: Scale
+    references: Floats
+
+    @classmethod
+    def fit(cls, measures: Floats) -> Self:
+        scale = Scale.fit(measures)
+        return cls(scale, scale(measures))
+
+    def compare(self, measures: Floats) -> Floats:
+        width = 4 * max(1.0, self.references.var(axis=0).sum())
+        return np.asarray(np.exp(-cdist(self.scale(measures), self.references, "sqeuclidean") / width))
+
+
+@dataclass(frozen=True)
+class Similarities:
+    to_references: Floats
+    """A row for each text, a column for each training text."""
+    to_itself: float
+
+    def to(self, references: Flags) -> Self:
+        return type(self)(self.to_references[:, references], self.to_itself)
+
+    def among(self, references: Flags) -> Self:
+        """For the training texts' own similarities, as if the others had not been there."""
+        return type(self)(self.to_references[np.ix_(references, references)], self.to_itself)
+
+
+@dataclass(frozen=True)
+class Space:
+    """The training texts in several views."""
+
+    terms: dict[str, TermView]
+    measures: dict[str, MeasureView]
+    variances: dict[str, float]
+    """How far the training texts lie apart in each view. Dividing by it gives the views an equal say."""
+
+    @classmethod
+    def fit(cls, features: Features, recipes: Mapping[str, Recipe]) -> tuple[Self, dict[str, Similarities]]:
+        """The space, and the training texts' own similarities by each recipe."""
+        views = {view for recipe in recipes.values() for view in recipe}
+        space = cls(
+            {view: TermView.fit(counts) for view, counts in features.counts.items() if view in views},
+            {view: MeasureView.fit(values) for view, values in features.measures.items() if view in views},
+            {},
+        )
+        by_view = space._compare_by_view(features)
+        # The floor keeps a view in which all texts are alike from being blown up into noise.
+        space.variances.update({view: max(0.02, 1 - float(each.mean())) for view, each in by_view.items()})
+        return space, space._mixed(by_view, recipes)
+
+    def compare(self, features: Features, recipes: Mapping[str, Recipe]) -> dict[str, Similarities]:
+        return self._mixed(self._compare_by_view(features), recipes)
+
+    def _compare_by_view(self, features: Features) -> dict[str, Floats]:
+        return {
+            **{name: view.compare(features.counts[name]) for name, view in self.terms.items()},
+            **{name: view.compare(features.measures[name]) for name, view in self.measures.items()},
+        }
+
+    def _mixed(self, by_view: dict[str, Floats], recipes: Mapping[str, Recipe]) -> dict[str, Similarities]:
+        mixed = {}
+        for name, recipe in recipes.items():
+            weights = {view: weight / self.variances[view] for view, weight in recipe.items()}
+            total = np.asarray(sum(weight * by_view[view] for view, weight in weights.items()))
+            mixed[name] = Similarities(total, sum(weights.values()))
+        return mixed

@@ -1,0 +1,75 @@
+"""What untouched texts of each family look like, and the evidence that this gives about another text."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+
+from tokenprint.authorship.attributor.features import Flags, Floats, Integers
+from tokenprint.authorship.attributor.ridge import Ridge
+from tokenprint.authorship.attributor.similarity import Recipe, Scale, Similarities
+
+RECIPES: dict[str, Recipe] = {
+    "everything": {
+        **dict.fromkeys(("characters", "tokens", "grammar", "habits"), 1.0),
+        **dict.fromkeys(("openers", "ends", "punctuation", "lines"), 0.5),
+        "prose": 0.3,
+    },
+    # Plain prose has no layout to tell families by, and there the other views only dilute these two.
+    "wording": {"characters": 1.0, "tokens": 1.0},
+    "outline": {"lines": 1.0, "openers": 0.5},
+}
+_PENALTIES = {"everything": 0.03, "wording": 0.06, "outline": 0.3}
+_WORDING_SHARE = 0.4
+_SHRINKAGE = 0.5
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A row for each text. Where there are columns, one for each family."""
+
+    scores: Floats
+    outline_scores: Floats
+    """Less accurate than `scores` on a known release, and more so on another."""
+    familiarity: Floats
+    offsets: Floats
+    """Where the text's habits lie from each family's mean, in units of the spread within a family."""
+
+    def __getitem__(self, rows: Flags | Integers) -> Self:
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
+
+
+@dataclass(frozen=True)
+class Style:
+    ridges: dict[str, Ridge]
+    factor: Floats
+    scale: Scale
+    centres: Floats
+    whitening: Floats
+
+    @classmethod
+    def fit(cls, own: Mapping[str, Similarities], habits: Floats, targets: Floats) -> Self:
+        """`targets` has a row for each text, with a 1 in the column of its family."""
+        fitted = {name: Ridge.fit(own[name], targets, penalty) for name, penalty in _PENALTIES.items()}
+        scale = Scale.fit(habits)
+        centres = targets.T @ scale(habits) / np.maximum(targets.sum(axis=0), 1)[:, None]
+        residuals = scale(habits) - targets @ centres
+        variances, axes = np.linalg.eigh(residuals.T @ residuals / len(residuals))
+        # Rotating back keeps the axes the same in every fold, so that offsets can be averaged across folds.
+        whitening = axes / np.sqrt(variances + _SHRINKAGE) @ axes.T
+        ridges = {name: ridge for name, (ridge, _) in fitted.items()}
+        return cls(ridges, fitted["everything"][1], scale, centres, whitening)
+
+    def evidence(self, similarities: Mapping[str, Similarities], habits: Floats) -> Evidence:
+        scores = {name: ridge.scores(similarities[name]) for name, ridge in self.ridges.items()}
+        return Evidence(
+            (1 - _WORDING_SHARE) * scores["everything"] + _WORDING_SHARE * scores["wording"],
+            scores["outline"],
+            self.ridges["everything"].familiarity(similarities["everything"], self.factor),
+            (self.scale(habits) @ self.whitening)[:, None] - self.centres @ self.whitening,
+        )

@@ -7,7 +7,7 @@ from functools import cache
 from markupsafe import Markup
 
 from tokenprint.reports.site.grids import VectorTables
-from tokenprint.reports.site.phrases import change_of, overheads_of
+from tokenprint.reports.site.phrases import overheads_of
 from tokenprint.reports.site.strings import visible
 from tokenprint.reports.wording import measured_when
 from tokenprint.verdicts.schema import ModelVerdict, Report
@@ -36,9 +36,9 @@ def _facts(model: ModelVerdict, group_size: int) -> list[tuple[str, str]]:
         "Status": model.status,
         "Fault": model.fault,
         "Recorded": measured_when(model),
-        "Change": change_of(model),
+        "Change": model.change,
         "Reference": model.tokenizer and f"{model.tokenizer}, equal on all {clean} clean rows",
-        "Group": model.group and f"{model.group}, with {group_size} measured model{'s' * (group_size != 1)}",
+        "Group": model.group and f"{model.group} ({group_size} measured model{'s' * (group_size != 1)})",
         "Signature": model.signature or (clean and f"none: {clean} of {len(model.rows)} rows are clean"),
         "Overhead": model.overheads and f"{overheads_of(model)} tokens",
         "Provider": model.provider,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from tokenprint.config.schema import Controls
 from tokenprint.reports.site.grids import MOST_GROUPS_MAPPED, heat_map
 from tokenprint.reports.wording import spending_of
-from tokenprint.verdicts.schema import Control, Report, State
+from tokenprint.verdicts.schema import Control, ModelVerdict, Report, State
 
 
 @dataclass(frozen=True)
@@ -27,14 +27,22 @@ def _control_row(report: Report, control: Control) -> ControlRow:
     return ControlRow(control, state, remarks)
 
 
+def _findings(models: list[ModelVerdict]) -> list[tuple[ModelVerdict, str]]:
+    """Those that fail the run come first, and a change or a contradiction before an outage."""
+    found = [(model, check) for model in models for check in model.problems]
+    found.sort(key=lambda each: (not each[0].strict, each[1] == "measurable"))
+    return [(model, model.problems[check]) for model, check in found]
+
+
 def overview(report: Report) -> dict[str, object]:
     mapped = report.groups[:MOST_GROUPS_MAPPED]
     models = sorted(report.models, key=lambda model: (not model.problems, not model.strict))
+    recorded = [model for model in models if model.measured_at and not model.inherits]
     return {
         "models": models,
-        "findings": [(model, problem) for model in models for problem in model.problems.values()],
-        "recorded": sum(model.measured_at is not None for model in models),
-        "local": sum(model.local for model in models),
+        "findings": _findings(models),
+        "recorded": len(recorded),
+        "local": sum(model.local for model in recorded),
         "controls": [_control_row(report, control) for control in report.controls],
         "gap": f"{report.min_gap_hours:g}",
         "short_gap": report.min_gap_hours < Controls.model_fields["min_gap_hours"].default,

@@ -17,13 +17,16 @@ LARGEST_POOL = 10
 """Larger pools are held to this size's bar, since other topics shift a family's mean a little too."""
 
 _DRAWS = 500
-_REFUSED_OF_UNKNOWN = 0.75
-_RIGHT_OF_ANSWERED = 0.96
-_MOST_ANSWERED_SINGLES = 0.85
-_LOWEST_BAR = -3.5
-_SIGN_WEIGHTS = {1: (1.0, 0.5, 0.3), LARGEST_POOL: (1.0, 0.6, 1.0)}
-_MOST_CREDIT = 1.0
 _PRIOR_TEXTS = 10
+_RIGHT_OF_ANSWERED = 0.95
+
+# Each pair is for a single text and for the largest pool; the sizes between lie between.
+_REFUSED_OF_STRANGERS = (0.74, 0.8)
+_LOWEST_BAR = (-0.8, -3.8)
+_SIGN_WEIGHTS = ((1.0, 0.7), (0.5, 0.7), (0.3, 1.5))
+_MOST_CREDIT = (1.0, 0.5)
+# A family that is hard to tell apart should lose single verdicts, but in a pool its small lead is enough.
+_LEAD_JUDGED_BY_FAMILY = (0.0, 1.0)
 
 
 @dataclass(frozen=True)
@@ -41,20 +44,21 @@ class Fit:
     """A row for each pool."""
 
     family: Integers
-    signs: Floats
-    """Lead over the other families, familiarity, and nearness of habits, in standard deviations."""
-    confidence: Floats
+    lead: Floats
+    """Over the other families. It tells a right answer from a wrong one."""
+    typicality: Floats
+    """In standard deviations of the families' own pools. It tells a known family from a stranger."""
 
 
 @dataclass(frozen=True)
 class Norms:
-    """The signs of each family's own pools of one size."""
+    """The three signs (lead, familiarity, nearness of habits) in each family's own pools of one size."""
 
     means: Floats
     spreads: Floats
-    weights: Floats
-    confidence_mean: float
-    confidence_spread: float
+    size: float
+    combined_mean: float
+    combined_spread: float
 
     @classmethod
     def of(cls, trial: Trial, size: int) -> Self:
@@ -65,17 +69,20 @@ class Norms:
         means[families] = [signs[truth == family].mean(axis=0) for family in families]
         variances[families] = [signs[truth == family].var(axis=0) for family in families]
         # A family with few texts borrows its spread from the others.
-        own_share = 1 - _PRIOR_TEXTS / (_PRIOR_TEXTS + np.bincount(trial.labels)[:, None])
-        spreads = np.sqrt(own_share * variances + (1 - own_share) * variances[families].mean(axis=0)) + 1e-6
-        weights = np.array([np.interp(size, list(_SIGN_WEIGHTS), w) for w in zip(*_SIGN_WEIGHTS.values())])
-        combined = _combined((signs - means[truth]) / spreads[truth], weights)
-        return cls(means, spreads, weights, float(combined.mean()), float(combined.std() + 1e-6))
+        borrowed = _PRIOR_TEXTS / (_PRIOR_TEXTS + np.bincount(trial.labels)[:, None])
+        variances += borrowed * (variances[families].mean(axis=0) - variances)
+        shared = 1 - _for_size(_LEAD_JUDGED_BY_FAMILY, size)
+        means[:, 0] += shared * (signs[:, 0].mean() - means[:, 0])
+        variances[:, 0] += shared * (signs[:, 0].var() - variances[:, 0])
+        spreads = np.sqrt(variances) + 1e-6
+        combined = _combined((signs - means[truth]) / spreads[truth], size)
+        return cls(means, spreads, size, float(combined.mean()), float(combined.std() + 1e-6))
 
-    def fit(self, evidence: Evidence, pools: Integers, known: Flags | bool = True) -> Fit:
-        family = np.where(known, evidence.scores[pools].mean(axis=1), -np.inf).argmax(axis=1)
-        signs = (_signs(evidence, pools, family) - self.means[family]) / self.spreads[family]
-        combined = _combined(signs, self.weights)
-        return Fit(family, signs, (combined - self.confidence_mean) / self.confidence_spread)
+    def fit(self, evidence: Evidence, pools: Integers) -> Fit:
+        family = evidence.scores[pools].mean(axis=1).argmax(axis=1)
+        signs = _signs(evidence, pools, family)
+        combined = _combined((signs - self.means[family]) / self.spreads[family], self.size)
+        return Fit(family, signs[:, 0], (combined - self.combined_mean) / self.combined_spread)
 
 
 @dataclass(frozen=True)
@@ -83,25 +90,26 @@ class Bar:
     """What a pool of one size must reach."""
 
     norms: Norms
-    least_confidence: float
+    lead: float
+    typicality: float
 
     @classmethod
     def calibrate(cls, whole: Trial, partial: Sequence[Trial], size: int) -> Self:
-        """`whole` knew every family. Each of `partial` was trained without some, which stand for strangers."""
+        """`whole` knew every family. Each of `partial` was trained without some, which play the strangers."""
         norms = Norms.of(whole, size)
         pools, truth = _draw(whole, size, whole.known)
         own = norms.fit(whole.evidence, pools)
+        lead = _bar_for_precision(own.lead, own.family == truth)
         strangers = [
-            Norms.of(trial, size).fit(trial.evidence, _draw(trial, size, ~trial.known)[0], trial.known)
+            Norms.of(trial, size).fit(trial.evidence, _draw(trial, size, ~trial.known)[0])
             for trial in partial
         ]
-        bars = [
-            np.quantile(np.concatenate([fit.confidence for fit in strangers]), _REFUSED_OF_UNKNOWN),
-            _bar_for_precision(own.confidence, own.family == truth),
-            # The strangers at hand may all be easy ones, so some doubt is kept even when they need none.
-            np.quantile(own.confidence, 1 - _MOST_ANSWERED_SINGLES) if size == 1 else _lowest_bar(size),
-        ]
-        return cls(norms, float(max(bars)))
+        # The strangers at hand may all be easy ones, so some doubt is kept even when they call for none.
+        lowest = _for_size(_LOWEST_BAR, size)
+        reached = np.concatenate([np.where(fit.lead < lead, lowest, fit.typicality) for fit in strangers])
+        return cls(
+            norms, lead, max(lowest, float(np.quantile(reached, _for_size(_REFUSED_OF_STRANGERS, size))))
+        )
 
 
 def singly(count: int) -> Integers:
@@ -109,8 +117,8 @@ def singly(count: int) -> Integers:
     return np.arange(count)[:, None]
 
 
-def _lowest_bar(size: int) -> float:
-    return float(-np.sqrt(size / LARGEST_POOL) * -_LOWEST_BAR)
+def _for_size(ends: tuple[float, float], size: float) -> float:
+    return float(np.interp(np.sqrt(size), np.sqrt([1, LARGEST_POOL]), ends))
 
 
 def _draw(trial: Trial, size: int, families: Flags) -> tuple[Integers, Integers]:
@@ -136,15 +144,14 @@ def _signs(evidence: Evidence, pools: Integers, family: Integers) -> Floats:
     return np.column_stack([lead, evidence.familiarity[pools].mean(axis=1), -np.log(distance + 1e-9)])
 
 
-def _combined(signs: Floats, weights: Floats) -> Floats:
+def _combined(signs: Floats, size: float) -> Floats:
     # A stranger can lead by more than the family itself does. That must not make up for its strangeness.
-    return np.asarray(np.minimum(signs, _MOST_CREDIT) @ weights)
+    credited = np.minimum(signs, _for_size(_MOST_CREDIT, size))
+    return np.asarray(credited @ [_for_size(ends, size) for ends in _SIGN_WEIGHTS])
 
 
-def _bar_for_precision(confidence: Floats, right: Flags) -> float:
-    """The least confidence above which enough answers are right; infinite if there is none."""
-    order = np.argsort(-confidence)
+def _bar_for_precision(lead: Floats, right: Flags) -> float:
+    """The least lead above which enough answers are right; infinite if there is none."""
+    order = np.argsort(-lead)
     precise = np.flatnonzero(right[order].cumsum() >= _RIGHT_OF_ANSWERED * np.arange(1, len(order) + 1))
-    if len(precise) and precise[-1] == len(order) - 1:
-        return -np.inf
-    return float(confidence[order[precise[-1]]]) if len(precise) else np.inf
+    return float(lead[order[precise[-1]]]) if len(precise) else np.inf

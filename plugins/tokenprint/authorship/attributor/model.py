@@ -99,9 +99,13 @@ class Attributor:
         saved = _Saved(**dict(self.description), format=1, weights_sha256=hashlib.sha256(weights).hexdigest())
         try:
             write_atomically(Path(directory, WEIGHTS_FILE), weights)
-            write_atomically(Path(directory, DESCRIPTION_FILE), f"{saved.model_dump_json(indent=2)}\n".encode())
+            write_atomically(
+                Path(directory, DESCRIPTION_FILE), f"{saved.model_dump_json(indent=2)}\n".encode()
+            )
         except OSError as error:
-            raise TokenprintError(f"Cannot write to {directory}: {error.strerror}. Choose another folder.") from error
+            raise TokenprintError(
+                f"Cannot write to {directory}: {error.strerror}. Choose another folder."
+            ) from error
 
     @classmethod
     def load(cls, directory: Path | str) -> Self:

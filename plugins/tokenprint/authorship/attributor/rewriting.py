@@ -17,7 +17,7 @@ _DETECTOR_PENALTY_PER_TEXT = 0.7
 
 # Shares of the training texts that stay under each bar. Paraphrasers tend to drop line breaks, so a text
 # that has them gets the benefit of the doubt.
-_BARS = {"suspect": 0.75, "unbroken": 0.87, "any": 0.995}
+_BARS = {"suspect": 0.8, "unbroken": 0.87, "any": 0.995}
 
 
 @dataclass(frozen=True)

@@ -21,8 +21,9 @@ RECIPES: dict[str, Recipe] = {
     "outline": {"lines": 1.0, "openers": 0.5},
 }
 _PENALTIES = {"everything": 0.03, "wording": 0.06, "outline": 0.3}
-_WORDING_SHARE = 0.4
+_WORDING_SHARE = 0.5
 _SHRINKAGE = 0.5
+_UNKNOWN_SCORE = -1.0
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,8 @@ class Style:
     scale: Scale
     centres: Floats
     whitening: Floats
+    known: Flags
+    """For each family, whether there were texts of it. Calibration leaves families out."""
 
     @classmethod
     def fit(cls, own: Mapping[str, Similarities], habits: Floats, targets: Floats) -> Self:
@@ -63,12 +66,13 @@ class Style:
         # Rotating back keeps the axes the same in every fold, so that offsets can be averaged across folds.
         whitening = axes / np.sqrt(variances + _SHRINKAGE) @ axes.T
         ridges = {name: ridge for name, (ridge, _) in fitted.items()}
-        return cls(ridges, fitted["everything"][1], scale, centres, whitening)
+        return cls(ridges, fitted["everything"][1], scale, centres, whitening, targets.sum(axis=0) > 0)
 
     def evidence(self, similarities: Mapping[str, Similarities], habits: Floats) -> Evidence:
         scores = {name: ridge.scores(similarities[name]) for name, ridge in self.ridges.items()}
+        mixed = (1 - _WORDING_SHARE) * scores["everything"] + _WORDING_SHARE * scores["wording"]
         return Evidence(
-            (1 - _WORDING_SHARE) * scores["everything"] + _WORDING_SHARE * scores["wording"],
+            np.where(self.known, mixed, _UNKNOWN_SCORE),
             scores["outline"],
             self.ridges["everything"].familiarity(similarities["everything"], self.factor),
             (self.scale(habits) @ self.whitening)[:, None] - self.centres @ self.whitening,

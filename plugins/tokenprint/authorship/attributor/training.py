@@ -39,7 +39,9 @@ def train(texts: Iterable[Text], *, progress: bool = False) -> Attributor:
     with tqdm(total=folds.max() + 3, desc="Training", unit="step", disable=None if progress else True) as bar:
         documents = [Document.of(text.text) for text in usable]
         originals = Features.of(documents)
-        imitations = Features.of([Document.of(imitate_paraphrase(each)) for each in documents], rewriting.VIEWS)
+        imitations = Features.of(
+            [Document.of(imitate_paraphrase(each)) for each in documents], rewriting.VIEWS
+        )
         targets = np.eye(len(names))[labels]
         groups = np.arange(len(names)) % _MOST_PARTIAL_MODELS
         known_sets = [groups != group for group in np.unique(groups)]
@@ -104,7 +106,7 @@ def _hold_out(
     similarities = reader.space.compare(test, RECIPES)
     partial = []
     for known in known_sets:
-        kept = targets[~tested][:, known].any(axis=1)
+        kept = targets[~tested] @ known > 0
         among_kept = {name: each.among(kept) for name, each in own.items()}
         to_kept = {name: each.to(kept) for name, each in similarities.items()}
         style = Style.fit(among_kept, learnt.measures["habits"][kept], targets[~tested][kept])
@@ -120,4 +122,6 @@ def _held_out(reading: Reading, truth: Integers, bar: Bar, families: Sequence[st
 
 
 def _versions() -> dict[str, str]:
-    return {each.name: each.version for name in _RECORDED_PACKAGES for each in metadata.distributions(name=name)}
+    return {
+        each.name: each.version for name in _RECORDED_PACKAGES for each in metadata.distributions(name=name)
+    }

@@ -10,9 +10,10 @@ from tokenprint.authorship.attributor.features import Floats, Integers
 from tokenprint.authorship.attributor.reading import Reading
 
 _REWRITTEN_SHARE = 0.75
-_OUTLINE_WEIGHT = 2.0
-_OUTLINE_FROM = -1.0
-_TOP_PENALTY = 0.3
+_OUTLINE_WEIGHT = 1.5
+_STRANGE_BELOW = -1.5
+# Another release's texts all drift towards one family, so a strange text's first choice is discounted.
+_TOP_PENALTY = 0.2
 
 
 @dataclass(frozen=True)
@@ -33,20 +34,19 @@ def decide(reading: Reading, pools: Integers, bar: Bar, families: Sequence[str])
     attributions = []
     for row, guess in enumerate(guesses):
         best, likest = families[guess], families[fit.family[row]]
-        lead, *strangeness = fit.signs[row]
         verdict = None
         if rewritten[row]:
             reason = "it looks paraphrased, and a paraphrase keeps too little of its author's style"
-        elif bar.least_confidence == np.inf:
+        elif bar.lead == np.inf:
             reason = "the attributor cannot tell its families apart on held-out topics; train on more texts"
-        elif fit.confidence[row] >= bar.least_confidence and best == likest:
-            verdict, reason = best, f"it is typical of {best} and stands clear of the other families"
+        elif fit.lead[row] < bar.lead:
+            reason = f"{likest} does not stand clear of {families[rivals[row, -2]]}, and it may be neither"
+        elif fit.typicality[row] < bar.typicality:
+            reason = f"it is not typical enough of {likest}, and may be another family or release"
         elif best != likest:
             reason = f"the signs disagree: some point to {best}, some to {likest}"
-        elif lead < min(strangeness):
-            reason = f"{best} does not stand clear of {families[rivals[row, -2]]}, and it may be neither"
         else:
-            reason = f"it is not typical enough of {best}, and may be another family or release"
+            verdict, reason = best, f"it is typical of {best} and stands clear of the other families"
         attributions.append(Attribution(best, verdict, reason))
     return attributions
 
@@ -57,7 +57,8 @@ def _guessing_scores(reading: Reading, pools: Integers, fit: Fit) -> Floats:
         each[pools].mean(axis=1)
         for each in (reading.evidence.scores, reading.evidence.outline_scores, reading.paraphrase_scores)
     )
-    strangeness = np.clip(_OUTLINE_FROM - fit.confidence, 0, 1)[:, None]
+    strangeness = np.clip(_STRANGE_BELOW * np.sqrt(pools.shape[1]) - fit.typicality, 0, 1)[:, None]
     suspect = reading.suspect[pools].mean(axis=1, keepdims=True) > _REWRITTEN_SHARE
     top = np.eye(scores.shape[1])[fit.family]
-    return np.where(suspect, paraphrase, scores + strangeness * (_OUTLINE_WEIGHT * outline - _TOP_PENALTY * top))
+    cautious = scores + strangeness * (_OUTLINE_WEIGHT * outline - _TOP_PENALTY * top)
+    return np.asarray(np.where(suspect, paraphrase, cautious))

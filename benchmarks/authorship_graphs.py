@@ -29,7 +29,7 @@ from tokenprint.authorship.fast_scorer import FastScorer
 from tokenprint.authorship.graphs import Graph, GraphBuilder
 from tokenprint.authorship.markdown import table
 from tokenprint.authorship.relation_pairs import Pair, agreement, read_pairs
-from tokenprint.authorship.relations import CrossEncoder
+from tokenprint.authorship.relations import CrossEncoder, Scorer
 
 STAND_IN = "cross-encoder/nli-MiniLM2-L6-H768"
 WARM_UP = "This loads the models. It is not timed."
@@ -91,7 +91,7 @@ def length(scorer: Path, corpus: Path) -> None:
     click.echo(table(["Texts joined", "Units", "Pairs", "Time", "Peak memory"], rows))
 
 
-def precise(scorer: FastScorer | CrossEncoder, pairs: Sequence[Pair]) -> str:
+def precise(scorer: Scorer, pairs: Sequence[Pair]) -> str:
     score = agreement(scorer, pairs)
     return f"{score.value:.3f} ({score.low:.3f} to {score.high:.3f})"
 

@@ -39,6 +39,7 @@ authorship = _NeedsExtra(
     "authorship",
     help="Attribute a model's writing to its family.",
     commands=[
+        corpora.generate,
         corpora.obfuscate,
         attribution.train,
         attribution.attribute,

@@ -14,6 +14,7 @@ EDGE_ENCODINGS = ("argmax", "probs")
 # The least probability of inference, conflict or rephrase that keeps an edge.
 THRESHOLDS = {"none": (0.0, 0.0, 0.0), "T1": (0.5, 0.5, 0.5), "T2": (0.7, 0.7, 0.7), "T3": (0.9, 0.7, 0.7)}
 LABELS = ("family", "model")
+GRAPH_MODEL_FILE = "graph-classifier.json"
 
 PARAPHRASE = "paraphrase"
 PIVOTS = {"bt-fr": ("fr", "French"), "bt-tr": ("tr", "Turkish")}

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from tokenprint.authorship import graph_training, storage
 from tokenprint.authorship.corpus import Text, labels_of
+from tokenprint.authorship.defaults import GRAPH_MODEL_FILE
 from tokenprint.authorship.encoder import Encoder
 from tokenprint.authorship.fast_scorer import FastScorer
 from tokenprint.authorship.graphs import GraphBuilder
@@ -17,8 +18,6 @@ from tokenprint.authorship.networks import Design, GraphNetwork
 from tokenprint.authorship.relations import CrossEncoder
 from tokenprint.authorship.splits import held_out_topics
 from tokenprint.errors import TokenprintError
-
-FILE = "model.json"
 
 
 class Description(BaseModel):
@@ -77,9 +76,9 @@ class GraphClassifier:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        description = storage.load_description(folder / FILE, Description)
+        description = storage.load_description(folder / GRAPH_MODEL_FILE, Description)
         network = GraphNetwork(description.design, description.node_size, len(description.labels))
-        storage.load_weights(folder / FILE, network)
+        storage.load_weights(folder / GRAPH_MODEL_FILE, network)
         scorer = (
             FastScorer.load(folder)
             if description.scorer == "fast"
@@ -90,7 +89,7 @@ class GraphClassifier:
     def save(self, folder: Path) -> None:
         if isinstance(self.builder.scorer, FastScorer):
             self.builder.scorer.save(folder)
-        storage.save(folder / FILE, self.description, self.network)
+        storage.save(folder / GRAPH_MODEL_FILE, self.description, self.network)
 
     def attribute(self, texts: Sequence[Text]) -> list[str]:
         """The likeliest label of each text. As in the paper, it is never "unknown"."""

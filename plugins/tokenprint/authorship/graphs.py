@@ -42,6 +42,6 @@ class GraphBuilder:
     scorer: Scorer
 
     def build(self, texts: Sequence[str]) -> list[Graph]:
-        segmented = list(map(units, texts))
+        segmented = [units(text) or [text] for text in texts]  # A text may be all markup.
         parts = zip(segmented, self.encoder.embed_each(segmented), self.scorer.score(segmented), strict=True)
         return [Graph(own, vectors, pairs(len(own)), scores) for own, vectors, scores in parts]

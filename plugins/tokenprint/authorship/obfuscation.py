@@ -39,12 +39,14 @@ def obfuscate(
     min_similarity: float = defaults.MIN_SIMILARITY,
 ) -> tuple[list[Obfuscated], list[Skipped]]:
     """The rewritten texts that still say what their originals said, and why the others were dropped."""
+    skipped = [Skipped(text.id, "it is all markup") for text in texts if not paragraphs(text.text)]
+    texts = [text for text in texts if paragraphs(text.text)]
     originals = [paragraphs(text.text) for text in texts]
     asked = [paragraph for own in originals for paragraph in own]
     answered = rewriter(asked)
     replies = iter(answered)
     similarities = iter(_similarities(asked, [reply or "" for reply in answered], encoder))
-    kept, skipped = [], []
+    kept = []
     for text, before in zip(texts, originals, strict=True):
         after = list(islice(replies, len(before)))
         similarity = float(
@@ -64,7 +66,7 @@ def _problem(before: list[str], after: list[str | None], similarity: float, leas
         return f"{after.count(None)} of its {len(after)} paragraphs got no reply"
     original, rewritten = (" ".join(filter(None, side)) for side in (before, after))
     if similarity < least:
-        return f"its meaning was lost: similarity {similarity:.2f}, where {least:.2f} is needed"
+        return f"its meaning was lost: similarity {similarity:.3f}, where {least} is needed"
     ratio = len(rewritten) / len(original)
     if not _LENGTH_RATIOS[0] <= ratio <= _LENGTH_RATIOS[1]:
         return f"it came back at {ratio:.0%} of its length"

@@ -1,11 +1,136 @@
 """Commands that train an attributor and apply it."""
 
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 import click
+from click.core import ParameterSource
+
+from tokenprint.authorship import defaults
+from tokenprint.authorship.commands import common
+from tokenprint.authorship.corpus import Text, problem_with, read_corpus, screen, screen_for_training
+from tokenprint.columns import aligned
+from tokenprint.errors import TokenprintError
+from tokenprint.redaction import printable
+
+if TYPE_CHECKING:
+    from tokenprint.authorship.attributor import Attribution
+
+_DEFAULT = "default"
+_GRAPH_OPTIONS = ("layers", "threshold", "edges", "scorer", "encoder", "seed")
+_NEVER_ABSTAINS = "the likeliest that it knows; a graph classifier never abstains"
 
 
 @click.command()
-def train() -> None: ...
+@click.argument("corpus", type=common.EXISTING)
+@click.option("--out", type=common.FOLDER, required=True, help="The folder to write the model to.")
+@common.label_option
+@click.option(
+    "--classifier",
+    type=click.Choice([_DEFAULT, *defaults.ARCHITECTURES]),
+    default=_DEFAULT,
+    show_default=True,
+    help="The default attributor, or one of the paper's graph networks, which the options below are for.",
+)
+@click.option("--layers", type=click.IntRange(1, defaults.MAX_LAYERS), default=1, show_default=True)
+@click.option("--threshold", type=click.Choice(list(defaults.THRESHOLDS)), default="none", show_default=True)
+@click.option("--edges", type=click.Choice(defaults.EDGE_ENCODINGS), default="probs", show_default=True)
+@common.scorer_option
+@common.encoder_option
+@click.option("--seed", type=click.IntRange(0, 2**32), default=0, show_default=True, metavar="N")
+def train(
+    corpus: Path,
+    out: Path,
+    label: str,
+    classifier: str,
+    layers: int,
+    threshold: str,
+    edges: str,
+    scorer: str,
+    encoder: str | None,
+    seed: int,
+) -> None:
+    """Train an attributor on every text of CORPUS: JSON Lines, CSV or a folder."""
+    from tokenprint.authorship import attributor
+
+    source_of = click.get_current_context().get_parameter_source
+    given = [name for name in _GRAPH_OPTIONS if source_of(name) != ParameterSource.DEFAULT]
+    if classifier == _DEFAULT and given:
+        raise TokenprintError(f"--{given[0]} is for the graph networks. Choose one with --classifier.")
+    other_kind = defaults.GRAPH_MODEL_FILE if classifier == _DEFAULT else attributor.DESCRIPTION_FILE
+    if (out / other_kind).exists():
+        raise TokenprintError(f"{out} holds another kind of model ({other_kind}). Choose another folder.")
+    texts, skipped = screen_for_training(read_corpus(corpus), label)
+    common.report_skipped(skipped)
+    common.make_folder(out)
+    if classifier == _DEFAULT:
+        trained = attributor.train(
+            [replace(text, family=getattr(text, label)) for text in texts], progress=True
+        )
+        trained.save(out)
+        common.note(
+            f"On held-out topics its best guess was right for {trained.held_out.accuracy:.0%} of the texts, "
+            f"and it gave a verdict on {trained.held_out.answered:.0%}."
+        )
+    else:
+        from tokenprint.authorship.graph_classifier import GraphClassifier
+        from tokenprint.authorship.networks import Design
+
+        design = Design(classifier, layers, threshold, edges)
+        GraphClassifier.train(texts, common.graph_builder(scorer, encoder), design, label, seed).save(out)
+    common.note(f"Trained on {len(texts)} texts and wrote {out}.")
 
 
 @click.command()
-def attribute() -> None: ...
+@click.argument("corpus", metavar="TEXTS", type=common.EXISTING)
+@click.option("--model", type=common.FOLDER, required=True, help="A folder from `train`.")
+@click.option("--pool", is_flag=True, help="Give one verdict for all the texts, which must share an author.")
+@click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each verdict.")
+def attribute(corpus: Path, model: Path, pool: bool, as_json: bool) -> None:
+    """Name the family that wrote each of TEXTS: JSON Lines, CSV, a text file or a folder."""
+    texts = read_corpus(corpus)
+    if pool:
+        common.report_skipped(screen(texts)[1])
+    by_graphs = (model / defaults.GRAPH_MODEL_FILE).exists()
+    attributions = (_by_graphs if by_graphs else _by_default)(model, texts, pool)
+    rows = [
+        {"id": name, "best": each.best or None, "family": each.family, "reason": each.reason}
+        for name, each in zip(
+            [corpus.name] if pool else [text.id for text in texts], attributions, strict=True
+        )
+    ]
+    if as_json:
+        click.echo("\n".join(map(json.dumps, rows)))
+    else:
+        cells = [[row["id"], row["family"] or "(unknown)", row["best"], row["reason"]] for row in rows]
+        shown = [[cell and printable(cell) for cell in row] for row in cells]
+        click.echo("\n".join(aligned([["TEXT", "FAMILY", "BEST GUESS", "REASON"], *shown])))
+
+
+def _by_default(model: Path, texts: Sequence[Text], pool: bool) -> list["Attribution"]:
+    from tokenprint.authorship.attributor import Attributor
+
+    attributor, contents = Attributor.load(model), [text.text for text in texts]
+    return [attributor.pool(contents)] if pool else attributor.attribute(contents)
+
+
+def _by_graphs(model: Path, texts: Sequence[Text], pool: bool) -> list["Attribution"]:
+    from tokenprint.authorship.attributor import Attribution
+    from tokenprint.authorship.graph_classifier import GraphClassifier
+
+    classifier, (usable, _) = GraphClassifier.load(model), screen(texts)
+    if pool and not usable:
+        return [Attribution("", None, "no text can be used")]
+    if pool:
+        best = classifier.pool(usable)
+        return [Attribution(best, best, _NEVER_ABSTAINS)]
+    guesses = iter(classifier.attribute(usable))
+    return [
+        Attribution("", None, problem)
+        if (problem := problem_with(text.text))
+        else Attribution(best := next(guesses), best, _NEVER_ABSTAINS)
+        for text in texts
+    ]

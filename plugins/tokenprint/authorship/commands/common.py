@@ -53,6 +53,14 @@ def graph_builder(scorer: str, encoder: str | None) -> "GraphBuilder":
     return GraphBuilder(Encoder(encoder) if encoder else fast.encoder, fast)
 
 
+def make_folder(folder: Path) -> None:
+    """Called before the work, so that a bad --out does not waste it."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise TokenprintError(f"Cannot make the folder {folder}: {error.strerror}.") from error
+
+
 def usable_texts(corpus: Path) -> list[Text]:
     usable, skipped = screen(read_corpus(corpus))
     report_skipped(skipped)

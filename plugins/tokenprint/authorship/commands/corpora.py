@@ -1,5 +1,8 @@
 """Commands that write corpora."""
 
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 
@@ -9,6 +12,52 @@ from tokenprint.authorship import defaults
 from tokenprint.authorship.commands import common
 from tokenprint.authorship.corpus import ORIGINAL, read_corpus, screen, write_corpus
 from tokenprint.errors import TokenprintError
+
+_ESSAY_WORDS = range(400, 601)
+
+_suite_option = click.option(
+    "--suite", type=common.FOLDER, default=".", show_default=True, help="The suite's folder."
+)
+_budget_option = click.option(
+    "--budget", type=click.FloatRange(0), metavar="USD", help="The most that this command may spend."
+)
+
+
+@click.command()
+@click.argument("models", metavar="[ID[=FAMILY[/VERSION]]]...", nargs=-1)
+@click.option("--out", type=common.FILE, required=True, help="The JSON Lines file to write.")
+@click.option(
+    "--topics", type=click.IntRange(1), default=50, show_default=True, help="Each is argued both ways."
+)
+@_suite_option
+@_budget_option
+def generate(models: tuple[str, ...], out: Path, topics: int, suite: Path, budget: float | None) -> None:
+    """Have models of the suite write essays; by default, all that declare a family.
+
+    Each essay is kept in a cassette, so running this again asks only for those that are missing.
+    """
+    from tokenprint.authorship import generation
+    from tokenprint.writing import essay_prompts
+
+    authors, prompts = generation.authors(suite, list(models)), essay_prompts(2 * topics)
+    common.make_folder(out.parent)
+    corpus, missing = [], 0
+    for author in authors:
+        essays, unanswered = generation.write_essays(suite, author, prompts, budget and budget / len(authors))
+        usable, unusable = screen(essays)
+        common.report_skipped(unanswered + unusable)
+        fitting = sum(len(essay.text.split()) in _ESSAY_WORDS for essay in usable)
+        common.note(
+            f"{author.model}: {len(usable)} of {len(prompts)} essays, {fitting} of the length asked for."
+        )
+        corpus += usable
+        missing += len(unanswered)
+    if not corpus:
+        raise TokenprintError("No usable essay came back, so nothing was written.")
+    write_corpus(out, corpus)
+    common.note(f"Wrote {len(corpus)} essays to {out}.")
+    if missing:
+        raise TokenprintError(f"{missing} essays are missing. Run this again to ask for only those.")
 
 
 @click.command()
@@ -22,6 +71,9 @@ from tokenprint.errors import TokenprintError
     metavar="NAME",
     help=f"A hub name or a folder.  [default: {defaults.PARAPHRASER}, or {defaults.TRANSLATOR}]",
 )
+@click.option("--via", metavar="ID", help="Rewrite with this model of the suite, in place of --model.")
+@_suite_option
+@_budget_option
 @click.option("--split", help="Rewrite only this split's texts. Evaluation needs only `test`.")
 @click.option("--topics", type=click.IntRange(1), help="Rewrite only the texts of the first so many topics.")
 @click.option(
@@ -37,6 +89,9 @@ def obfuscate(
     out: Path,
     method: str,
     model: str | None,
+    via: str | None,
+    suite: Path,
+    budget: float | None,
     split: str | None,
     topics: int | None,
     min_similarity: float,
@@ -46,6 +101,8 @@ def obfuscate(
     from tokenprint.authorship import obfuscation, rewriters
     from tokenprint.authorship.encoder import Encoder
 
+    if model and via:
+        raise TokenprintError("Give --model or --via, not both.")
     texts = read_corpus(corpus)
     originals, skipped = screen(
         text for text in texts if text.variant == ORIGINAL and split in (None, text.split)
@@ -57,7 +114,14 @@ def obfuscate(
         raise TokenprintError(
             f"{corpus} has no usable original text{f' in the split {split!r}' if split else ''}."
         )
-    rewriter = rewriters.local_rewriter(method, model)
+    common.make_folder(out.parent)
+    if via:
+        passes = 1 if method == defaults.PARAPHRASE else 2
+        rewriter = rewriters.endpoint_rewriter(
+            method, partial(_complete, suite, via, budget and budget / passes)
+        )
+    else:
+        rewriter = rewriters.local_rewriter(method, model)
     kept, dropped = obfuscation.obfuscate(
         originals, method, rewriter, Encoder(encoder or defaults.ENCODER), min_similarity
     )
@@ -71,3 +135,12 @@ def obfuscate(
     common.note(
         f"Rewrote {len(kept)} of {len(originals)} texts (mean similarity {similarity:.2f}) and wrote {out}."
     )
+
+
+def _complete(suite: Path, model: str, budget: float | None, prompts: Sequence[str]) -> list[str | None]:
+    from tokenprint import writing
+
+    completions = writing.complete(suite, model, prompts, budget=budget)
+    for problem, count in Counter(each.problem for each in completions if each.text is None).most_common(3):
+        common.note(f"{model} gave no reply for {count} paragraphs: {problem}")
+    return [each.text and each.text.strip() for each in completions]

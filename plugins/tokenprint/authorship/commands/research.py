@@ -28,6 +28,7 @@ def train_scorer(source: Path, out: Path, teacher: str | None, pairs: int, encod
     from tokenprint.authorship.fast_scorer import FastScorer
     from tokenprint.authorship.relations import CrossEncoder
 
+    common.make_folder(out)
     if teacher:
         texts = [text.text for text in common.usable_texts(source)]
         examples = relation_pairs.distil(texts, CrossEncoder(teacher), pairs)
@@ -93,6 +94,7 @@ def evaluate(
         arranged, skipped = study.arrange(read_corpus(corpus), label)
         common.report_skipped(skipped)
         studies.append((corpus.name, arranged))
+    common.make_folder(out)
     plan = experiments.Plan(
         architectures or tuple(defaults.ARCHITECTURES),
         range(1, max_layers + 1),
@@ -138,6 +140,7 @@ def draw(
     text = next((text for text in common.usable_texts(corpus) if wanted in (None, text.id)), None)
     if text is None:
         raise TokenprintError(f"{corpus} has no usable text with the id {wanted!r}.")
+    common.make_folder(out.parent)
     [graph] = common.graph_builder(scorer, encoder).build([text.text])
     write_atomically(out, graph_svg(text.id, graph, threshold).encode())
     common.note(f"Wrote {out}.")

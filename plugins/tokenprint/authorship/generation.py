@@ -1,0 +1,53 @@
+"""Having a suite's models write a corpus of argumentative essays."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from tokenprint import writing
+from tokenprint.authorship.corpus import Skipped, Text, canonical
+from tokenprint.config.load import suggest
+from tokenprint.errors import TokenprintError
+from tokenprint.suite.layout import Suite
+from tokenprint.suite.roster import read_roster
+
+
+@dataclass(frozen=True)
+class Author:
+    model: str
+    family: str
+    version: str | None
+
+
+def authors(suite: Path, requests: list[str]) -> list[Author]:
+    """Reads `ID[=FAMILY[/VERSION]]`. No requests means every model that declares a family."""
+    targets = read_roster(Suite.open(suite)).targets
+    found = {}
+    for request in requests or [name for name, target in targets.items() if target.named and target.family]:
+        name, _, label = request.partition("=")
+        family, _, version = label.partition("/")
+        if name not in targets:
+            raise TokenprintError(
+                f"`{name}` is not a model of the suite in {suite}. {suggest(name, targets)}"
+            )
+        if not (declared := family or targets[name].family):
+            raise TokenprintError(f"{name} has no `family` in models.toml. Add one, or write {name}=FAMILY.")
+        found[name] = Author(name, declared, version or None)
+    if not found:
+        raise TokenprintError("No model in models.toml has a `family`. Name the models, as ID=FAMILY.")
+    return list(found.values())
+
+
+def write_essays(
+    suite: Path, author: Author, prompts: list[writing.EssayPrompt], budget: float | None
+) -> tuple[list[Text], list[Skipped]]:
+    """The essays that the model wrote, and why each of the others is missing."""
+    completions = writing.complete(suite, author.model, [each.prompt for each in prompts], budget=budget)
+    texts, missing = [], []
+    for prompt, completion in zip(prompts, completions, strict=True):
+        name = f"{author.model}/{prompt.topic_id}/{prompt.stance}"
+        if completion.text is None:
+            missing.append(Skipped(name, str(completion.problem)))
+        else:
+            essay = canonical(completion.text)
+            texts.append(Text(name, essay, author.family, author.model, author.version, prompt.topic_id))
+    return texts, missing

@@ -1,8 +1,6 @@
 """A real llama.cpp server around a tiny model: a real vocabulary and chat template, and random weights."""
 
 import json
-import os
-import shutil
 import socket
 import subprocess
 import time
@@ -14,6 +12,7 @@ import httpx
 import numpy as np
 import pytest
 import sentencepiece
+from tools import required_program
 
 from tokenprint.vocabularies import named_file
 from tokenprint.vocabularies.formats import read_ranks, tekken_ranks
@@ -156,14 +155,6 @@ def build_model(name, path):
     return path
 
 
-def llama_server_program():
-    program = shutil.which("llama-server")
-    if program is None:
-        reason = "llama-server is not on PATH; conda-forge's llama.cpp package provides it"
-        (pytest.fail if os.environ.get("TOKENPRINT_REQUIRE_TOOLS") == "1" else pytest.skip)(reason)
-    return program
-
-
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
@@ -171,32 +162,34 @@ def free_port():
 
 def is_ready(url):
     try:
-        return httpx.get(f"{url}/health", trust_env=False).is_success
+        return httpx.get(url, trust_env=False).is_success
     except httpx.TransportError:
         return False
 
 
 @contextmanager
+def running(command, health_url, log, env=None):
+    with log.open("wb") as output, subprocess.Popen(command, stdout=output, stderr=output, env=env) as run:
+        try:
+            deadline = time.monotonic() + 120
+            while not is_ready(health_url):
+                if run.poll() is not None or time.monotonic() > deadline:
+                    pytest.fail(f"{command[0]} did not start:\n{log.read_text(errors='replace')[-2000:]}")
+                time.sleep(0.05)
+            yield
+        finally:
+            run.kill()
+
+
+@contextmanager
 def serve(name, folder):
-    program = llama_server_program()
+    program = required_program("llama-server")
     model = build_model(name, folder / f"{name}.gguf")
     port = free_port()
     url = f"http://127.0.0.1:{port}"
-    log = folder / f"{name}.log"
     options = f"--alias {name} --host 127.0.0.1 --port {port} --threads 1 --parallel 1 --jinja --no-warmup"
-    with (
-        log.open("wb") as output,
-        subprocess.Popen([program, "--model", model, *options.split()], stdout=output, stderr=output) as run,
-    ):
-        try:
-            deadline = time.monotonic() + 60
-            while not is_ready(url):
-                if run.poll() is not None or time.monotonic() > deadline:
-                    pytest.fail(f"llama-server did not start:\n{log.read_text(errors='replace')[-2000:]}")
-                time.sleep(0.05)
-            yield LlamaServer(name, url)
-        finally:
-            run.kill()
+    with running([program, "--model", model, *options.split()], f"{url}/health", folder / f"{name}.log"):
+        yield LlamaServer(name, url)
 
 
 @pytest.fixture(scope="module", params=RECIPES)

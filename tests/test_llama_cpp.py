@@ -1,25 +1,50 @@
-"""An independent tokenizer and template engine agree with the offline references."""
+"""Real servers, with their own tokenizer, template engine and prompt cache, agree with the references."""
 
-import httpx
+import json
+import os
+import shutil
+
+import pytest
+from llama_server import free_port, running, serve
 from llama_server import llama_server as llama_server
-
-from tokenprint.method import anchor, get_method
-from tokenprint.references import find_reference
-
-METHOD = get_method("anchored")
+from suites import reference_rows
 
 
-def test_every_anchored_row_equals_the_offline_one(llama_server):
-    with httpx.Client(base_url=llama_server.url, timeout=60, trust_env=False) as client:
+def test_three_formats_give_the_offline_rows(suite, llama_server):
+    name, apis = llama_server.vocabulary, ("openai", "openai-responses", "anthropic")
+    suite.endpoints = {api: {"url": llama_server.url, "api": api, "concurrency": 1} for api in apis}
+    suite.entries = [{"endpoint": api, "model": name} for api in apis]
+    assert suite.run("--measure").ret == 0
+    assert [model["rows"] for model in suite.report["models"]] == [reference_rows(name)] * 3
+    assert suite.report["spending"]["requests"] == 3 * 55
+    cassette = json.loads((suite.root / suite.model(f"anthropic/{name}")["cassette"]).read_text())
+    usages = [json.loads(each["response"]["body"]["string"])["usage"] for each in cassette["interactions"]]
+    assert any(usage.get("cache_read_input_tokens") for usage in usages)
 
-        def count(text):
-            body = {"messages": [{"role": "user", "content": text}], "max_tokens": 1}
-            reply = client.post("/v1/chat/completions", json=body).raise_for_status()
-            return reply.json()["usage"]["prompt_tokens"]
 
-        rows = METHOD.offline_rows(count)
-        all_in_one = count(anchor([probe.text for probe in METHOD.probes])) - count(METHOD.baseline)
-
-    reference = find_reference(llama_server.vocabulary, METHOD)
-    assert dict(zip(METHOD.ids, rows, strict=True)) == dict(zip(METHOD.ids, reference.rows, strict=True))
-    assert all_in_one == sum(rows) + len(rows) - 1
+@pytest.mark.skipif(not shutil.which("litellm"), reason="the LiteLLM proxy is not on PATH")
+def test_a_litellm_proxy_passes_the_rows_on(suite, tmp_path):
+    port = free_port()
+    url, settings = f"http://127.0.0.1:{port}", tmp_path / "litellm.json"
+    offline = os.environ | {
+        "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+        "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
+    }
+    command = [
+        "litellm",
+        "--config",
+        settings,
+        "--host",
+        "127.0.0.1",
+        "--port",
+        str(port),
+        "--telemetry",
+        "False",
+    ]
+    with serve("llama3", tmp_path) as server:
+        upstream = {"model": "openai/llama3", "api_base": f"{server.url}/v1", "api_key": "none"}
+        settings.write_text(json.dumps({"model_list": [{"model_name": "a", "litellm_params": upstream}]}))
+        with running(command, f"{url}/health/liveliness", tmp_path / "litellm.log", offline):
+            suite.endpoints["lab"] = {"url": url}
+            assert suite.add("a", None).run("--measure").ret == 0
+    assert suite.model("a")["rows"] == reference_rows("llama3")

@@ -72,6 +72,14 @@ class Collector:
     def _scratch(self) -> Path:
         return Path(self._worker["tokenprint_scratch"])
 
+    def pytest_sessionstart(self) -> None:
+        """A project's `testpaths` must not leave the suite out unseen."""
+        config, controls = self.config, self.root / CONTROLS_FOLDER
+        searched = ((config.invocation_params.dir / argument).resolve() for argument in config.args)
+        by_default = config.args_source == config.ArgsSource.TESTPATHS
+        if by_default and controls.is_dir() and not any(map(controls.is_relative_to, searched)):
+            config.args.append(str(controls))
+
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
         if "tokenprint_model" in metafunc.fixturenames:
             check = metafunc.definition.get_closest_marker("tokenprint_check")

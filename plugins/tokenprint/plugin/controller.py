@@ -10,7 +10,7 @@ from typing import Any
 import pytest
 
 from tokenprint.errors import TokenprintError
-from tokenprint.plugin.collection import CONTROLS_FOLDER, REPORT_FILE, Collector, Manifest
+from tokenprint.plugin.collection import REPORT_FILE, Collector, Manifest
 from tokenprint.plugin.outcomes import Results, missing_modules
 from tokenprint.reports.output import PUBLISHED, SITE
 from tokenprint.reports.terminal import render_terminal
@@ -48,11 +48,6 @@ class Controller:
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self) -> None:
         config, request = self._config, self._request
-        controls = self._root / CONTROLS_FOLDER
-        searched = (config.invocation_params.dir / argument for argument in config.args)
-        by_default = config.args_source == config.ArgsSource.TESTPATHS and controls.is_dir()
-        if by_default and not any(controls.is_relative_to(path.resolve()) for path in searched):
-            config.args.append(str(controls))  # A project's `testpaths` must not leave the suite out unseen.
         added = (wire for wires in config.hook.pytest_tokenprint_wire_formats() for wire in wires)
         with _plain_errors():
             self._run = run = SuiteRun(

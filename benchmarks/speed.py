@@ -1,0 +1,134 @@
+"""Whole-process times, each as a ratio to something measured in the same run.
+
+python benchmarks/speed.py [startup] [measuring] [replay] [interfaces] [history]
+
+Recorded suites are kept in tokenprint's cache, since the largest take minutes to record.
+"""
+
+import json
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from harness import IN_FLIGHT, PYTEST, TOKENPRINT, lab, medians, new_suite, python, run_once
+
+import tokenprint
+from tokenprint.columns import aligned
+from tokenprint.files import cache_directory
+
+SIZES = (3, 280, 2800)
+LATENCY = 0.2
+STOCK_VCR = [sys.executable, str(Path(__file__).with_name("stock_vcr.py"))]
+
+
+def recorded(models: int, runs: int = 2) -> Path:
+    """A suite after this many daily quick checks. The first is a full run, and so is one in the last week."""
+    folder = cache_directory() / "benchmarks" / f"{models}-models-{runs}-runs"
+    if not (folder / "reports/published").exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        new_suite(folder, models)
+        with lab(models):
+            for run in range(runs):
+                tokenprint.measure(folder, quick=run != runs - 4)
+        run_once([*PYTEST, "--require-gate"], folder)
+    return folder
+
+
+def startup() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        (folder := Path(scratch)).joinpath("test_unrelated.py").write_text("def test(): pass")
+        commands = (PYTEST, [*PYTEST, "-p", "no:tokenprint"], [*TOKENPRINT, "--help"])
+        loaded, unloaded, usage = (
+            each.seconds * 1000 for each in medians([(c, folder) for c in commands], 41)
+        )
+    print(f"An unrelated pytest run: {loaded:.0f} ms, and {unloaded:.0f} ms without the plugin")
+    print(f"tokenprint --help: {usage:.0f} ms")
+
+
+def measuring(models: int = 280) -> None:
+    with tempfile.TemporaryDirectory() as scratch, lab(models, LATENCY):
+        folder = new_suite(Path(scratch), models)
+        for flag in ("--measure", "--measure-quick"):
+            seconds = run_once([*PYTEST, flag], folder).seconds
+            requests = json.loads((folder / "reports/report.json").read_bytes())["spending"]["requests"]
+            bound = requests * LATENCY / IN_FLIGHT
+            print(
+                f"{flag}: {requests} requests in {seconds:.1f} s, {seconds / bound:.2f} times the bound of {bound:.1f} s"
+            )
+
+
+def replay() -> None:
+    folder = recorded(280)
+    ours, tuned, large = medians(
+        [(PYTEST, folder), ([*STOCK_VCR, "tuned"], folder), (PYTEST, recorded(2800))]
+    )
+    stock = run_once([*STOCK_VCR, "body"], folder)
+    print(f"pytest on 280 models: {ours.seconds:.2f} s")
+    for name, other in (
+        ("stock vcrpy, body matcher", stock),
+        ("stock vcrpy, tuned", tuned),
+        ("2,800 models", large),
+    ):
+        print(
+            f"  {name}: {other.seconds:.1f} s, {other.seconds / ours.seconds:.1f} times as long, {other.megabytes:.0f} MB"
+        )
+
+
+def history() -> None:
+    folders = recorded(280), recorded(280, 365)
+    two, year = medians([(PYTEST, folder) for folder in folders], 11)
+    sizes = [
+        sum(p.stat().st_size for top in ("cassettes", "fingerprints") for p in (f / top).rglob("*.json"))
+        for f in folders
+    ]
+    print(
+        f"Replay after 2 runs: {two.seconds:.2f} s. After 365: {year.seconds:.2f} s, {year.seconds / two.seconds:.2f} times"
+    )
+    print(f"Stored evidence: {sizes[0] / 1e6:.1f} MB and {sizes[1] / 1e6:.1f} MB")
+
+
+def interfaces() -> None:
+    """Every feature through every interface, against a lab with no latency."""
+    features: dict[str, list[str]] = {
+        "pytest": PYTEST,
+        "pytest -n 2": [*PYTEST, "-n", "2"],
+        "pytest --measure-plan": [*PYTEST, "--measure-plan"],
+        "pytest --measure-quick": [*PYTEST, "--measure-quick"],
+        "pytest --measure": [*PYTEST, "--measure"],
+        "pytest --accept-fingerprints": [*PYTEST, "--accept-fingerprints"],
+        "tokenprint identify --suite": [
+            *TOKENPRINT,
+            "identify",
+            "model-0",
+            "--endpoint",
+            "lab",
+            "--suite",
+            ".",
+        ],
+        "tokenprint compare": [*TOKENPRINT, "compare", "lab/model-0", "lab/model-2"],
+        "tokenprint.replay()": python("import tokenprint; tokenprint.replay()"),
+        "tokenprint.measure(quick=True)": python("import tokenprint; tokenprint.measure(quick=True)"),
+        "tokenprint add": [*TOKENPRINT, "add", "lab/another"],
+    }
+    columns = []
+    for models in SIZES:
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = shutil.copytree(recorded(models), Path(scratch) / "suite")
+            with lab(models):
+                columns.append([f"{run_once(command, folder).seconds:.2f}" for command in features.values()])
+    table: list[Sequence[object]] = [
+        ("seconds, with this many models", *SIZES),
+        *zip(features, *columns, strict=True),
+    ]
+    print("\n".join(aligned(table)))
+
+
+BENCHMARKS: dict[str, Callable[[], None]] = {
+    each.__name__: each for each in (startup, measuring, replay, interfaces, history)
+}
+
+if __name__ == "__main__":
+    for chosen in sys.argv[1:] or BENCHMARKS:
+        BENCHMARKS[chosen]()

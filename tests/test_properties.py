@@ -1,0 +1,109 @@
+"""Properties of the arithmetic, on the real strategy."""
+
+import tempfile
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import tokenprint
+from tokenprint.fingerprint.measurement import derive, moved_rows
+from tokenprint.fingerprint.readings import Ask, Reading, pack_cost
+from tokenprint.lab import TEMPLATES, Lab, LabModel, faults
+from tokenprint.lab.simulation import simulate
+from tokenprint.measuring.packs import random_split, separating_splits, telling_split
+from tokenprint.method import get_method
+from tokenprint.references import library
+
+METHOD = get_method()
+REFERENCES = {reference.name: reference.rows for reference in library(METHOD)}
+vocabularies, templates = (
+    st.sampled_from(["llama3", "qwen2", "tekken", "o200k"]),
+    st.sampled_from(list(TEMPLATES)),
+)
+seeds, shares = st.integers(0, 2**32), st.floats(0.01, 0.9)
+troubles = st.one_of(
+    st.builds(faults.FlippingOverhead, st.tuples(st.just(0), st.integers(1, 90)), share=shares),
+    st.builds(faults.OverheadStep, st.integers(1, 90), after=st.integers(0, 120)),
+    st.builds(faults.Jitter, st.integers(1, 3), share=shares),
+    st.builds(faults.ZeroCount, share=shares),
+    st.builds(faults.Rounded, st.integers(2, 16)),
+    st.builds(faults.NonAdditive, st.integers(1, 4)),
+)
+
+
+@given(st.lists(st.integers(1, 9), min_size=50, max_size=50), st.integers(0, 5000), seeds)
+def test_rows_are_counts_less_the_baseline_whatever_the_overhead(rows, overhead, seed):
+    keys = [(), *((row,) for row in range(50)), *random_split(rows, np.random.default_rng(seed)), ()]
+    readings = [Reading(Ask(key), overhead + 2 + pack_cost(key, rows)) for key in keys]
+    measurement = derive(METHOD, readings)
+    assert (measurement.rows, measurement.overheads) == (tuple(rows), (overhead,))
+    wrong = seed % len(keys)
+    readings[wrong] = readings[wrong]._replace(tokens=readings[wrong].tokens + 1)
+    assert derive(METHOD, readings).status == "unmeasurable"
+
+
+@given(vocabularies, templates, st.lists(st.integers(0, 49), unique=True), st.integers(0, 5))
+def test_a_pack_costs_its_rows_and_its_anchors(name, template, key, padding):
+    model = LabModel(name, template)
+    added = model.count(Ask(tuple(key), padding).message(METHOD)) - model.count(METHOD.baseline)
+    assert added == pack_cost(key, REFERENCES[name]) + padding
+
+
+@settings(max_examples=150)
+@given(vocabularies, templates, st.lists(troubles, max_size=2), seeds, st.booleans())
+def test_a_fingerprint_is_right_or_absent(name, template, troubles, seed, quick):
+    model = LabModel(name, template, troubles, seed)
+    measurement = simulate(model, seed, quick=list(REFERENCES.values()) if quick else ()).measurement
+    assert measurement.status == "unmeasurable" or not moved_rows(measurement.rows, REFERENCES[name])
+
+
+@pytest.mark.parametrize("share", [0.03, 0.06])
+def test_rare_jitter_in_both_directions_is_not_taken_for_a_flip(share):
+    for seed in range(100):
+        rows = simulate(
+            LabModel("llama3", faults=[faults.Jitter(share=share)], seed=seed), seed
+        ).measurement.rows
+        assert rows in ((), REFERENCES["llama3"])
+
+
+@given(vocabularies, st.lists(troubles, max_size=1), seeds)
+def test_a_bare_fingerprint_is_right_or_absent(name, troubles, seed):
+    honest = simulate(LabModel(name), method="bare").measurement.rows
+    measurement = simulate(LabModel(name, faults=troubles, seed=seed), seed, method="bare").measurement
+    assert measurement.status == "unmeasurable" or not moved_rows(measurement.rows, honest)
+
+
+@given(st.floats(0.2, 0.8), templates, seeds)
+def test_a_second_backend_is_never_voted_away(share, template, seed):
+    model = LabModel("llama3", faults=[faults.SecondBackend("cl100k", template, share=share)], seed=seed)
+    assert simulate(model, seed).measurement.status == "unmeasurable"
+
+
+@given(seeds)
+def test_a_telling_split_parts_every_two_references_by_two_different_amounts(seed):
+    vectors = list(REFERENCES.values())
+    split = telling_split(vectors, vectors, np.random.default_rng(seed))
+    assert sorted(row for pack in split for row in pack) == list(range(50))
+    for one, other in combinations(vectors, 2):
+        assert len({pack_cost(pack, one) - pack_cost(pack, other) for pack in split} - {0}) >= 2
+
+
+@given(seeds)
+def test_no_two_rows_share_all_their_separating_packs(seed):
+    packs = separating_splits(REFERENCES["llama3"], np.random.default_rng(seed))
+    assert len({tuple(row in pack for pack in packs) for row in range(50)}) == 50
+
+
+@settings(max_examples=12)
+@given(vocabularies, templates, st.lists(troubles, max_size=1), seeds)
+def test_live_equals_replay(name, template, troubles, seed):
+    with tempfile.TemporaryDirectory() as folder:
+        with Lab({"a": LabModel(name, template, troubles, seed)}) as lab:
+            models = f'[endpoints.e]\nurl = "{lab.url}"\n[[models]]\nendpoint = "e"\nmodel = "a"\n'
+            (Path(folder) / "models.toml").write_text(models)
+            live = tokenprint.measure(folder)
+        assert tokenprint.replay(folder) == live.model_copy(update={"spending": None})

@@ -55,7 +55,7 @@ def measuring(models: int = 280) -> None:
             requests = json.loads((folder / "reports/report.json").read_bytes())["spending"]["requests"]
             bound = requests * LATENCY / IN_FLIGHT
             print(
-                f"{flag}: {requests} requests in {seconds:.1f} s, {seconds / bound:.2f} times the bound of {bound:.1f} s"
+                f"{flag}: {requests} requests in {seconds:.1f} s, {seconds / bound:.2f} x the bound of {bound:.1f} s"
             )
 
 
@@ -72,7 +72,7 @@ def replay() -> None:
         ("2,800 models", large),
     ):
         print(
-            f"  {name}: {other.seconds:.1f} s, {other.seconds / ours.seconds:.1f} times as long, {other.megabytes:.0f} MB"
+            f"  {name}: {other.seconds:.1f} s, {other.seconds / ours.seconds:.1f} x as long, {other.megabytes:.0f} MB"
         )
 
 
@@ -83,9 +83,7 @@ def history() -> None:
         sum(p.stat().st_size for top in ("cassettes", "fingerprints") for p in (f / top).rglob("*.json"))
         for f in folders
     ]
-    print(
-        f"Replay after 2 runs: {two.seconds:.2f} s. After 365: {year.seconds:.2f} s, {year.seconds / two.seconds:.2f} times"
-    )
+    print(f"2 runs: {two.seconds:.2f} s. 365: {year.seconds:.2f} s, {year.seconds / two.seconds:.2f} times")
     print(f"Stored evidence: {sizes[0] / 1e6:.1f} MB and {sizes[1] / 1e6:.1f} MB")
 
 

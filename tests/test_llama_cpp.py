@@ -26,21 +26,16 @@ def test_three_formats_give_the_offline_rows(suite, llama_server):
 def test_a_litellm_proxy_passes_the_rows_on(suite, tmp_path):
     port = free_port()
     url, settings = f"http://127.0.0.1:{port}", tmp_path / "litellm.json"
-    offline = os.environ | {
-        "LITELLM_LOCAL_MODEL_COST_MAP": "True",
-        "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
-    }
-    command = [
-        "litellm",
-        "--config",
-        settings,
-        "--host",
-        "127.0.0.1",
-        "--port",
-        str(port),
-        "--telemetry",
-        "False",
-    ]
+    # Otherwise LiteLLM fetches these from the internet.
+    bundled = (
+        "MODEL_COST_MAP",
+        "ANTHROPIC_BETA_HEADERS",
+        "AUTOROUTER_PRESETS",
+        "BLOG_POSTS",
+        "POLICY_TEMPLATES",
+    )
+    offline = os.environ | {f"LITELLM_LOCAL_{name}": "True" for name in bundled} | {"HF_HUB_OFFLINE": "1"}
+    command = ["litellm", "--config", settings, "--host", "127.0.0.1", "--port", str(port)]
     with serve("llama3", tmp_path) as server:
         upstream = {"model": "openai/llama3", "api_base": f"{server.url}/v1", "api_key": "none"}
         settings.write_text(json.dumps({"model_list": [{"model_name": "a", "litellm_params": upstream}]}))

@@ -28,7 +28,7 @@ from tokenprint.errors import TokenprintError
 Result = TypeVar("Result")
 
 POOL_SIZE = 10
-POOLS_PER_AUTHOR = 40
+POOLS_PER_AUTHOR = 25
 TIMED_TEXTS = 100
 
 
@@ -99,7 +99,7 @@ def compare(source: Setting, target: Setting) -> list[object]:
         metrics.difference(truth, ours, theirs, topics),
         share([each.family is not None for each in attributions]),
         wrong_share([(family, each.family) for family, each in zip(truth, attributions, strict=True)]),
-        wrong_share(pooled_verdicts(source.attributor, target.tested)),
+        *([] if source is target else [wrong_share(pooled_verdicts(source.attributor, target.tested))]),
     ]
 
 
@@ -141,7 +141,8 @@ def pooling(setting: Setting) -> list[object]:
     ]
     columns = ([each.family for each in ours], [each.best for each in ours], theirs)
     right = ([name == pool[0].family for name, pool in zip(names, pools, strict=True)] for names in columns)
-    return [setting.name, *map(share, right)]
+    verdicts = [(pool[0].family, each.family) for pool, each in zip(pools, ours, strict=True)]
+    return [setting.name, *map(share, right), wrong_share(verdicts)]
 
 
 def timed(work: Callable[[], Result]) -> tuple[Result, float]:
@@ -195,7 +196,7 @@ def report(data: Path) -> None:
     clean = [*pairs[0], essays, original, *(each for pair in pairs[1:] for each in pair)]
 
     header = ["", "Attributor", "Baseline", "Difference", "Verdicts", "Wrong verdicts", "Wrong, pooled"]
-    table("1. Clean text: macro-F1 of the best guess", header, [compare(each, each) for each in clean])
+    table("1. Clean text: macro-F1 of the best guess", header[:-1], [compare(each, each) for each in clean])
     table("2. Paraphrased", header, [compare(original, dipper)])
     table("3. Across releases", header, [compare(*way) for pair in pairs for way in (pair, pair[::-1])])
     table(
@@ -205,7 +206,7 @@ def report(data: Path) -> None:
     )
     table(
         f"5. Pools of {POOL_SIZE} texts given the right family",
-        ["", "As the verdict", "As the best guess", "Baseline's guess"],
+        ["", "As the verdict", "As the best guess", "Baseline's guess", "Wrong verdicts"],
         [pooling(each) for each in clean],
     )
     table("6. Speed", ["", "Attributor", "Baseline"], speed(essays.texts))

@@ -188,6 +188,7 @@ def serve(name, folder):
     port = free_port()
     url = f"http://127.0.0.1:{port}"
     options = f"--alias {name} --host 127.0.0.1 --port {port} --threads 1 --parallel 1 --jinja --no-warmup"
+    options += " --n-predict 1 --samplers top_k --top-k 1"  # Sampling a large vocabulary is most of the time.
     with running([program, "--model", model, *options.split()], f"{url}/health", folder / f"{name}.log"):
         yield LlamaServer(name, url)
 

@@ -73,7 +73,8 @@ ACME, WIDE, NARROW = (
     [
         ([("x", CLOSED, {})], "observed", None, "low"),
         ([("x", CLOSED, ACME)], "observed", None, "low"),
-        ([("x", CLOSED, ACME), ("x@host", CLOSED, ACME)], "observed", None, "low"),
+        ([("x", CLOSED, ACME), ("x@host", CLOSED, ACME)], "lineage", None, "high"),
+        ([("x", CLOSED, {}), ("x@maker", CLOSED, ACME)], "family", "Acme", "high"),
         ([("x", CLOSED, ACME), ("y", CLOSED, {})], "lineage", None, "high"),
         ([("x", CLOSED, {}), ("y", CLOSED, ACME)], "family", "Acme", "high"),
         (
@@ -195,3 +196,20 @@ def test_removing_evidence_that_agrees_never_raises_a_claim(rows, peers, data):
     assert after.claim != before.claim or CONFIDENCES.index(after.confidence) <= CONFIDENCES.index(
         before.confidence
     )
+
+
+@pytest.mark.parametrize(
+    ("label", "contradicted"),
+    [
+        *(
+            (label, True)
+            for label in ("gpt-4o", "claude-opus", "Llama 3.1", "llama-70b", "Mistral Nemo", "o200k")
+        ),
+        *(
+            (label, False)
+            for label in ("Qwen2.5-72B", "qwen3", "Acme", "deepseek-r1-distill-qwen", "novasky")
+        ),
+    ],
+)
+def test_labels_as_people_type_them(label, contradicted):
+    assert bool(verdicts(("x", QWEN, {"family": label}))["x"].contradictions) == contradicted

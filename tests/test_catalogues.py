@@ -1,10 +1,13 @@
 """Catalogues and provider routing."""
 
 import json
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import pytest
 from suites import SHARED, reference_rows
 
+from tokenprint.config.schema import Price
 from tokenprint.errors import TokenprintError
 from tokenprint.lab import Hosts, Lab, LabModel, faults
 from tokenprint.vocabularies import load_named
@@ -226,3 +229,77 @@ def test_a_named_provider_is_never_credited_with_anothers_counts(suite, how):
     add_hosted(suite, north, host("South", "qwen2"), ignores_pin=float(how != "down"), provider="North")
     assert suite.run("--measure").ret == 1
     assert suite.model("acme/a@North")["status"] == "unreachable"
+
+
+@dataclass
+class Scripted(Hosts):
+    """Ignores every pin: `script` gives the host of each request, by its number."""
+
+    script: Callable[[int], int] = int
+    asked: int = 0
+
+    def route(self, preferences):
+        self.asked += 1
+        return [self.hosts[self.script(self.asked)]]
+
+
+def add_scripted(suite, script, other, **settings):
+    suite.lab.catalogue = [entry("acme/a")]
+    suite.add("acme/a", Scripted([host("North"), other], script=script), **settings).run("--measure")
+    return suite.report["models"][0]
+
+
+def test_a_run_is_credited_to_the_provider_that_served_it(suite):
+    model = add_scripted(suite, lambda number: number > 1, host("South", "qwen2"))
+    assert (model["tokenizer"], model["provider"]) == ("qwen2", "South")
+
+
+@pytest.mark.parametrize("moves_after", [1, 45])
+def test_a_named_provider_is_not_accused_when_routing_leaves_it(suite, moves_after):
+    model = add_scripted(
+        suite, lambda number: moves_after < number < 60, host("South", "qwen2"), provider="North"
+    )
+    assert (model["status"], "South answered" in model["reason"]) == ("unreachable", True)
+
+
+@pytest.mark.parametrize(("vocabulary", "status"), [("llama3", "measured"), ("qwen2", "unmeasurable")])
+def test_a_provider_whose_baseline_cannot_be_had_is_still_checked(suite, vocabulary, status):
+    other = host("South", vocabulary, "hidden-prompt")
+    assert add_scripted(suite, lambda number: 10 < number < 20, other)["status"] == status
+
+
+def test_a_pinned_hosts_own_price_is_charged(suite, monkeypatch):
+    monkeypatch.setattr("tokenprint.catalogue.listings._price", lambda _: Price(input=1000, output=0))
+    add_hosted(suite, host("North"), provider="North", price={"input": 1, "output": 0})
+    assert (suite.run("--measure", "--measure-budget=0.5").ret, suite.posts) == (1, [])
+
+
+@pytest.mark.parametrize("case", [{"unrelated": [["lab/a", "lab/a_2"]]}, {"families": ["Lama3"]}])
+def test_a_typo_in_a_catalogues_cases_fails(suite, case):
+    list_models(suite, entry("a", "Llama3"), entry("a2"))
+    suite.controls |= case
+    result = suite.run("--measure")
+    assert result.ret == 1
+    result.stdout.fnmatch_lines(["*Did you mean*"])
+
+
+def test_vanishing_fails_a_strict_catalogue(suite):
+    list_models(suite, entry("a"), entry("b"), strict=True)
+    suite.run("--measure")
+    del suite.lab.catalogue[0]
+    assert suite.run("--measure").ret == 1
+    suite.catalogues[0]["exclude"] = ["a"]
+    assert suite.run().ret == 0
+
+
+def test_a_plain_list_is_read_by_its_names(suite):
+    names = ["gpt-4o", "dall-e-3", "tts-1", "text-embedding-3-small", "llama3", "llama3:thinking"]
+    list_models(suite, *({"id": name} for name in names))
+    suite.serve("llama3:thinking", "qwen2")
+    suite.run("--measure")
+    assert {request.model for request in suite.posts} == {"gpt-4o", "llama3", "llama3:thinking"}
+
+
+def test_a_run_that_measured_nothing_is_no_pass(suite):
+    list_models(suite, entry("a", pricing={"prompt": "0.001", "completion": "0"}))
+    assert [suite.run("--measure", f"--measure-budget={budget}").ret for budget in (10, 0)] == [0, 1]

@@ -195,3 +195,29 @@ def test_a_reply_past_a_limit_fails_that_model_alone(suite, trouble, cause):
     assert cause in suite.model("a")["reason"]
     assert sum(request.model == "a" for request in suite.posts) <= 2
     assert suite.model("b")["status"] == "measured"
+
+
+@pytest.mark.parametrize(
+    ("status", "error", "kind"),
+    [
+        (401, {"message": "key not allowed to access model", "type": "key_model_access_denied"}, "model"),
+        (402, {"message": "You requested up to 16 tokens, but can only afford 3"}, "model"),
+        (400, {"message": "Budget has been exceeded!", "type": "budget_exceeded"}, "balance"),
+        (403, {"message": "Your input was flagged", "metadata": {"provider_name": "North"}}, "refused"),
+    ],
+)
+def test_a_refusal_stops_no_more_than_it_must(status, error, kind):
+    assert failure_in(status, {}, {"error": error}).kind == kind
+
+
+def test_the_limit_that_was_hit_gives_the_wait():
+    limits = {
+        "remaining-requests": "9000",
+        "reset-requests": "7h3m2s",
+        "remaining-tokens": "0",
+        "reset-tokens": "2s",
+    }
+    assert (
+        retry_delay({f"x-ratelimit-{name}": value for name, value in limits.items()}, None, throttled=True)
+        == 2
+    )

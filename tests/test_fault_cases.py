@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import pytest
 from suites import reference_rows, snapshot
@@ -187,3 +189,79 @@ def test_vocabularies_that_differ_only_in_whitespace_are_still_a_swap(suite):
         "tokenizer",
         "contradicted",
     )
+
+
+@dataclass(frozen=True)
+class Recounts(faults.Fault):
+    how: Callable[[int, str], int]
+
+    def recount(self, count, turn):
+        return self.how(count, turn.text)
+
+
+@pytest.mark.parametrize("method", ["anchored", "bare"])
+@pytest.mark.parametrize(
+    "how",
+    [
+        lambda _, text: 3 + len(text.split()),
+        lambda _, text: len(re.findall(r"\w+|[^\w\s]", text)),
+        lambda *_: 100,
+    ],
+    ids=["words", "words and signs", "constant"],
+)
+def test_an_estimator_that_adds_up_is_no_vocabulary(suite, method, how):
+    suite.settings["method"] = method
+    assert measure(suite, Recounts(how))[1]["status"] == "unmeasurable"
+
+
+@pytest.mark.parametrize(
+    "trouble",
+    [faults.FlippingOverhead((0, 5, 9, 84), share=0.2), Recounts(lambda count, _: 2 * count, share=0.15)],
+)
+def test_one_vocabulary_is_not_accused_of_being_two(suite, trouble):
+    assert measure(suite, trouble)[1]["fault"] in (None, "unstable")
+
+
+def test_a_second_backend_once_caught_stands_until_accepted(suite):
+    measure(suite)
+    for trouble, status in ((faults.Rounded(), 0), (faults.SecondBackend("qwen2", share=0.4), 1)):
+        suite.serve("a", LabModel("llama3", faults=[trouble]))
+        suite.run("--measure")
+        suite.serve("a", "llama3")
+        assert suite.run("--measure").ret == status
+        assert "counts were unsound" in " ".join(suite.model("a")["notes"])
+    assert suite.run("--accept-fingerprints").ret == 0
+
+
+@pytest.mark.parametrize(("share", "change"), [(0.4, "unchanged"), (0.95, "template")])
+def test_a_hidden_prompt_on_most_requests_is_a_new_template(suite, share, change):
+    measure(suite)
+    suite.serve("a", LabModel("llama3", faults=[faults.FlippingOverhead((0, 400), share=share)]))
+    suite.run("--measure")
+    assert suite.model("a")["change"] == change
+
+
+def test_a_size_limit_that_refuses_every_pack_is_an_outage(suite):
+    class Short(faults.Fault):
+        def admit(self, request):
+            if len(request.text) > 250:
+                faults.Failing(413).admit(request)
+
+    _, model = measure(suite, Short())
+    assert (model["status"], "HTTP 413" in model["reason"], len(suite.posts) < 70) == (
+        "unreachable",
+        True,
+        True,
+    )
+
+
+def test_a_masked_link_is_no_accusation(suite):
+    measure(suite, expect="llama3")
+    suite.serve("a", LabModel("llama3", faults=[faults.Miscounts("https://", -9)]))
+    assert suite.run("--measure").ret == 1
+    assert (suite.model("a")["change"], suite.model("a")["expect"]["outcome"]) == ("accounting", "undecided")
+
+
+def test_expect_is_undecided_when_the_telling_rows_are_lost(suite):
+    result, model = measure(suite, faults.Rewrites("whitespace"), vocabulary="gpt2", expect="p50k")
+    assert (result.ret, model["expect"]["outcome"], model["tokenizer"]) == (1, "undecided", None)

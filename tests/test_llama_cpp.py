@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import shutil
 
 import pytest
@@ -23,7 +24,8 @@ def test_three_formats_give_the_offline_rows(suite, llama_server):
 
 
 @pytest.mark.skipif(not shutil.which("litellm"), reason="the LiteLLM proxy is not on PATH")
-def test_a_litellm_proxy_passes_the_rows_on(suite, tmp_path):
+def test_a_litellm_proxy_passes_the_rows_on(suite, tmp_path, monkeypatch):
+    monkeypatch.setenv("LITELLM_MASTER_KEY", f"sk-{secrets.token_hex(32)}")
     port = free_port()
     url, settings = f"http://127.0.0.1:{port}", tmp_path / "litellm.json"
     # Otherwise LiteLLM fetches these from the internet.
@@ -40,6 +42,6 @@ def test_a_litellm_proxy_passes_the_rows_on(suite, tmp_path):
         upstream = {"model": "openai/llama3", "api_base": f"{server.url}/v1", "api_key": "none"}
         settings.write_text(json.dumps({"model_list": [{"model_name": "a", "litellm_params": upstream}]}))
         with running(command, f"{url}/health/liveliness", tmp_path / "litellm.log", offline):
-            suite.endpoints["lab"] = {"url": url}
+            suite.endpoints["lab"] = {"url": url, "key_env": "LITELLM_MASTER_KEY"}
             assert suite.add("a", None).run("--measure").ret == 0
     assert suite.model("a")["rows"] == reference_rows("llama3")

@@ -3,6 +3,8 @@
 import pytest
 
 from tokenprint.lab import LabModel
+from tokenprint.measuring.budget import Meter
+from tokenprint.wire import BUILT_IN_FORMATS
 
 PRICE = {"input": 100, "output": 200}
 
@@ -62,3 +64,13 @@ def test_a_request_cap_is_spent_on_whole_models(suite):
     assert suite.add("a").add("b").add("c").run("--measure").ret == 1
     assert len(suite.posts) <= 120
     assert [model["status"] for model in suite.report["models"]] == ["measured", "measured", "unreachable"]
+
+
+def test_reasoning_that_only_the_total_shows_is_charged():
+    usage = {"prompt_tokens": 20, "completion_tokens": 1, "total_tokens": 520}
+    assert BUILT_IN_FORMATS["openai"].output_tokens({"usage": usage}) == 500
+
+
+def test_a_stated_cost_bounds_a_model_with_no_price():
+    meter = Meter(None)
+    assert (meter.charge("text", 20, 1, 16, 0.2), meter.worst_case("text", 16)) == (0.2, 0.2)

@@ -16,8 +16,7 @@ REPOSITORY = Path(__file__).resolve().parents[1]
 
 
 @pytest.fixture
-def project(pytester, lab, monkeypatch):
-    monkeypatch.delenv("CI", raising=False)
+def project(pytester, lab):
     pytester.makepyprojecttoml(
         '[tool.pytest.ini_options]\ntestpaths = ["tests"]\ntokenprint_suite = "llm checks"'
     )
@@ -88,3 +87,9 @@ def test_the_workflows_pass_actionlint(tmp_path):
     subprocess.run([required_program("actionlint"), *workflows], check=True)
     measure, replay = (path.read_text() for path in workflows)
     assert ("secrets." in measure, "secrets." in replay, "'llm checks'" in replay) == (True, False, True)
+
+
+def test_settings_that_hide_the_suites_tests_are_an_error(pytester, project):
+    result = pytester.runpytest("-o", "python_files=test_models.py")
+    assert result.ret == 4
+    result.stderr.fnmatch_lines(["*collected none of the tests*python_files*"])

@@ -93,14 +93,15 @@ def test_three_shards_merged_give_the_verdicts_of_one_run(suite, tmp_path, monke
     copies = [shutil.copytree(suite.root, tmp_path / str(shard)) for shard in (1, 2, 3)]
     merged = shutil.copytree(suite.root, tmp_path / "merged")
     suite.run("--measure")
+    for folder in ("cassettes", "fingerprints"):
+        shutil.rmtree(merged / folder)
     measured = []
     for shard, copy in enumerate(copies, 1):
         monkeypatch.chdir(copy)
         assert suite.run("--measure", f"--measure-shard={shard}/3").ret == 0
         assert tokenprint.read_report(copy / "reports").gate.state == "pending"
         measured += {request.model for request in suite.posts}
-        for folder in ("cassettes", "fingerprints"):
-            shutil.copytree(copy / folder, merged / folder, dirs_exist_ok=True)
+        shutil.copytree(copy / "reports/shard", merged, dirs_exist_ok=True)
     assert sorted(measured) == sorted(suite.lab.models)
     monkeypatch.chdir(merged)
     assert suite.run("--require-gate").ret == 0

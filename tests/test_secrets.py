@@ -6,8 +6,12 @@ import re
 import pytest
 from suites import snapshot
 
+from tokenprint.config.schema import Endpoint
 from tokenprint.lab import Lab, LabModel, faults
+from tokenprint.measuring.address import resolve_address
 from tokenprint.redaction import Redactor
+from tokenprint.vocabularies import named_file
+from tokenprint.wire import BUILT_IN_FORMATS
 
 KEY = "sk-Zq7PlantedKeyMiddle93xW"
 PLANTED = [
@@ -118,3 +122,20 @@ def test_a_link_cannot_lead_a_write_outside_the_suite(suite, tmp_path, folder):
     result = suite.add("a").run("--measure")
     assert (result.ret != 0, list(tmp_path.iterdir())) == (True, [])
     assert "outside the suite" in result.stdout.str() + result.stderr.str()
+
+
+def test_what_the_url_and_the_body_name_is_scrubbed_from_errors(tmp_path):
+    endpoint = Endpoint(
+        url="https://acme-eu.llm.example.com/openai/deployments/acme-legal", body={"user": "dept-tax"}
+    )
+    redactor = resolve_address(endpoint, BUILT_IN_FORMATS["openai"], "", tmp_path).redactor
+    message = redactor.message(
+        "Requests to acme-legal on acme-eu by dept-tax in `projects/acme-prod/x` are limited"
+    )
+    assert ("acme" in message, "dept" in message, message.endswith("are limited")) == (False, False, True)
+
+
+def test_the_folder_of_an_expect_file_stays_private(suite):
+    assert suite.add("a", expect=str(file := named_file("llama3"))).run("--measure").ret == 0
+    left = snapshot(suite.root / "reports") | snapshot(suite.root / "fingerprints")
+    assert not [path for path, content in left.items() if str(file.parent).encode() in content]

@@ -16,6 +16,7 @@ _LOOKS_PRIVATE = re.compile(
     | \b\d{1,3}(\.\d{1,3}){3}\b | \.(internal|local|lan|corp)\b
     | \b(org|user|proj|acct|acc|team|wrkspc|req|sk|gsk|xai|key)[-_](?!(id|key|limit|error|not)\b)\w{3}
     | (?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16}            # a key, a hash or an opaque id
+    | \b(projects|deployments|subscriptions|accounts)/\w
     | [\da-f]{8}-[\da-f]{4}-[\da-f]{4}
     """,
     re.I | re.X,
@@ -41,11 +42,17 @@ def without_account(model: str) -> str:
     return _ACCOUNT_IN_ARN.sub("ACCOUNT", model) if model.startswith("arn:") else model
 
 
+def _without(secrets: Iterable[str], text: str) -> str:
+    for secret in sorted(secrets, key=len, reverse=True):
+        text = text.replace(secret, REDACTED)
+    return text
+
+
 class Redactor:
     """Removes known secrets, parts of keys, and anything shaped like a secret or an account id."""
 
     def __init__(self, keys: Iterable[str] = (), private: Iterable[str] = ()) -> None:
-        self._keys = [key for key in keys if key]
+        self._keys = [key for key in keys if len(key) >= _SHORTEST_FRAGMENT]
         self._private = [value for value in private if len(value) >= _SHORTEST_FRAGMENT]
 
     def __repr__(self) -> str:
@@ -55,19 +62,17 @@ class Redactor:
         return Redactor(self._keys, [*self._private, *private])
 
     def name(self, text: str) -> str:
-        """For a name that an endpoint reports, which is left alone unless it holds a known secret."""
-        return printable(self.without_known(text))[:_LONGEST_TEXT]
+        """For a name that an endpoint reports, which is left alone unless it holds a key."""
+        return printable(self.without_keys(text))[:_LONGEST_TEXT]
+
+    def without_keys(self, text: str) -> str:
+        return _without(self._keys, text)
 
     def message(self, text: str) -> str:
-        text = _URL.sub("[url]", self.without_known(" ".join(text.split())))[: 2 * _LONGEST_TEXT]
-        text = _LABELLED.sub(rf"\1\2\3{REDACTED}", text)
+        text = _URL.sub("[url]", _without([*self._keys, *self._private], " ".join(text.split())))
+        text = _LABELLED.sub(rf"\1\2\3{REDACTED}", text[: 2 * _LONGEST_TEXT])
         text = _WORD.sub(lambda word: REDACTED if self._is_private(word[0]) else word[0], text)
         return printable(text)[:_LONGEST_TEXT]
-
-    def without_known(self, text: str) -> str:
-        for secret in sorted([*self._keys, *self._private], key=len, reverse=True):
-            text = text.replace(secret, REDACTED)
-        return text
 
     def _is_private(self, word: str) -> bool:
         size = _SHORTEST_FRAGMENT

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from tokenprint.catalogue.listings import Snapshot
 from tokenprint.config.load import suggest
 from tokenprint.errors import TokenprintError
-from tokenprint.reports.output import cited_by_publication, write_reports
 from tokenprint.suite.evidence import Evidence, read_evidence
 from tokenprint.suite.expectations import store_expectations
 from tokenprint.suite.layout import MODELS_FILE, Suite
@@ -18,7 +17,7 @@ from tokenprint.verdicts.assess import assess
 from tokenprint.verdicts.gate import TestOutcomes, judge
 from tokenprint.verdicts.schema import Report
 
-# The measuring stage is imported where it is used: a replay should not pay to load an HTTP client.
+# Stages are imported where they are used: a replay needs no HTTP client, and `identify` no site.
 
 
 @dataclass
@@ -108,6 +107,8 @@ class SuiteRun:
 
     def conclude(self, report: Report, outcomes: TestOutcomes) -> Report:
         """Judge the gate and write the reports."""
+        from tokenprint.reports.output import write_reports
+
         judged = publication = judge(report, outcomes)
         outages = any(
             verdict.status == "unreachable" and verdict.id in self.live.attempted for verdict in report.models
@@ -122,4 +123,4 @@ class SuiteRun:
         return judged
 
     def _upkeep(self) -> Upkeep:
-        return Upkeep(self.suite, cited_by_publication(self.suite), self.in_ci)
+        return Upkeep(self.suite, self.suite.cited_by_publication(), self.in_ci)

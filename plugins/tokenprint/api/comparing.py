@@ -46,9 +46,11 @@ def _recorded(names: list[str], suite: Path) -> dict[str, tuple[str, RowMap]]:
         path, _, id = name.partition("#")
         if id and Path(path).exists():
             found[name] = _from_report(read_report(path), id, path)
+        elif Path(name).is_file():
+            raise TokenprintError(f"Name a model in that report, as in {name}#ENDPOINT/MODEL.")
         elif (suite / MODELS_FILE).exists():
             own = own or replay(suite)
-            found[name] = _from_report(own, name, f"the suite in {suite}")
+            found[name] = _from_report(own, name, f"the suite in {suite.resolve()}")
         else:
             cure = suggest(name, (reference.name for reference in library(get_method())))
             raise TokenprintError(

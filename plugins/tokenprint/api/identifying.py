@@ -75,8 +75,12 @@ def identify(
     run.evidence[id] = Evidence(Record(model=id), runs=[Run("", recording.metadata, measurement)])
     run.roster.targets[id] = Target(id, name, model)
     run.suite = replace(opened, config=opened.config.model_copy(update={"writing": None}))
-    verdict = next(each for each in judge(run.assess(), TestOutcomes()).models if each.id == id)
-    sent = f"It took {connection.sent} request{'s' * (connection.sent != 1)}."
-    return verdict.model_copy(
-        update={"cassette": None, "cassettes": [], "problems": {}, "notes": [*verdict.notes, sent]}
-    )
+    verdicts = judge(run.assess(), TestOutcomes()).models
+    verdict = next(each for each in verdicts if each.id == id)
+    notes = [*verdict.notes, f"It took {connection.sent} request{'s' * (connection.sent != 1)}."]
+    if equal := [each.id for each in verdicts if each.id != id and each.rows and each.rows == verdict.rows]:
+        notes.insert(
+            0,
+            f"Its rows equal those of {', '.join(equal[:5])}{' and others' * (len(equal) > 5)} in the suite.",
+        )
+    return verdict.model_copy(update={"cassette": None, "cassettes": [], "problems": {}, "notes": notes})

@@ -1,5 +1,6 @@
 """Measuring and replaying a suite without pytest."""
 
+import math
 from collections.abc import Collection
 from os import PathLike
 from pathlib import Path
@@ -32,6 +33,9 @@ def measure(
     budget: float | None = None,
 ) -> Report:
     """Record the models with these ids, or all, as `pytest --measure` does; then as `replay`."""
+    if budget is not None and not 0 <= budget < math.inf:
+        raise TokenprintError(f"The budget must be US dollars, from 0 up, not {budget}.")
+    models = [models] if isinstance(models, str) else models
     run = SuiteRun(Suite.open(Path(suite)))
     with run.suite.locked():
         run.refresh_models(lambda id: models is None or id in models)

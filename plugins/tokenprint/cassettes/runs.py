@@ -9,6 +9,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from tokenprint.cassettes.storage import Cassette, DamagedFile, InertText, Moment, Stored, read_document
+from tokenprint.config.schema import Price
 from tokenprint.fingerprint.measurement import Measurement, derive
 from tokenprint.fingerprint.readings import Ask, Reading
 from tokenprint.method import Method, Rows
@@ -22,6 +23,7 @@ class Pin(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
     name: InertText
     tag: InertText
+    price: Price | None = None
 
 
 class Confirmation(BaseModel):
@@ -108,9 +110,7 @@ def measurement_of(
         raise DamagedFile("its interactions do not match the roles in its metadata") from None
     if confirming is not None and len(confirming) != size:
         raise DamagedFile("the fingerprint that it confirms has the wrong number of rows")
-    measurement = derive(
-        method, readings, pinned=metadata.pin.name if metadata.pin else None, confirming=confirming
-    )
+    measurement = derive(method, readings, confirming=confirming)
     counted = next(((reply, r.tokens) for reply, r in zip(replies, readings, strict=True) if r.tokens), None)
     if counted and (cached := wire.cached_tokens(counted[0])) > counted[1]:
         oddity = f"A reply gave {cached} cached tokens for a prompt of {counted[1]}; the prompt count is used as is."

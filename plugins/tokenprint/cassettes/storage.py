@@ -2,7 +2,7 @@
 
 from datetime import UTC
 from pathlib import Path
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, NamedTuple, TypeVar
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Json, TypeAdapter, ValidationError
 from typing_extensions import TypedDict
@@ -27,6 +27,15 @@ class Stored(BaseModel):
 
     model_config = ConfigDict(defer_build=True)
     format: int = FORMAT
+
+
+class Exchange(NamedTuple):
+    """One request and its reply, already cut down to what may be recorded."""
+
+    uri: str
+    request: dict[str, Any] | None
+    status: int
+    reply: Any
 
 
 class _Body(TypedDict):

@@ -5,25 +5,16 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from http import HTTPStatus
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from vcr.request import Request
 from vcr.serialize import serialize
 
-from tokenprint.cassettes.storage import Stored
+from tokenprint.cassettes.storage import Exchange, Stored
 from tokenprint.files import write_atomically
 
 _JSON = {"content-type": ["application/json"]}
 _REASONS = {status.value: status.phrase for status in HTTPStatus}
-
-
-class Exchange(NamedTuple):
-    """One request and its reply, already cut down to what may be recorded."""
-
-    uri: str
-    request: dict[str, Any] | None
-    status: int
-    reply: Any
 
 
 def cassette_name(moment: datetime) -> str:

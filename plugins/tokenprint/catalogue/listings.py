@@ -1,6 +1,7 @@
 """What is kept of a listing, and how snapshots of it are stored."""
 
 import contextlib
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
@@ -32,6 +33,13 @@ _CONTRACT_FIELDS = (
     "max_completion_tokens",
     "reasoning.mandatory",
 )
+_NOT_TEXT = {
+    "image": r"dall-e|\bimagen?\b|\bsora\b|\bflux\.",
+    "audio": r"\b(tts|audio|realtime)\b",
+    "transcripts": r"^whisper-(1|large)|\btranscribe\b",
+    "embeddings": r"\bembed(ding)?\b",
+    "scores": r"\b(moderation|rerank)",
+}
 Setting = bool | int | float
 
 
@@ -71,6 +79,11 @@ def _contract_term(value: Any) -> Any:
     return value if isinstance(value, Setting) else None
 
 
+def _outputs_by_name(model: str) -> list[str]:
+    """Most lists say nothing of what a model outputs, and mix such models in with the chat ones."""
+    return [output for output, pattern in _NOT_TEXT.items() if re.search(pattern, model, re.I)] or ["text"]
+
+
 def listed_from(entry: Any) -> Listed:
     terms = {
         path.rpartition(".")[2]: term
@@ -83,7 +96,7 @@ def listed_from(entry: Any) -> Listed:
         label=_text(dig(entry, "architecture.tokenizer")),
         hub_id=_text(dig(entry, "hugging_face_id")),
         alias_of=_text(dig(entry, "alias_target.slug")),
-        outputs=dig(entry, "architecture.output_modalities") or ["text"],
+        outputs=dig(entry, "architecture.output_modalities") or _outputs_by_name(str(dig(entry, "id"))),
         price=_price(dig(entry, "pricing")),
         contract=terms,
     )

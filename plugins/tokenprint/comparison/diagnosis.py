@@ -9,6 +9,7 @@ from tokenprint.fingerprint.measurement import Measurement
 from tokenprint.method import Method
 from tokenprint.references import library
 
+_UNNAMED = "an unnamed vocabulary"
 _FEWEST_ROWS = 20
 _ROWS_THAT_NAME_A_BACKEND = 4
 
@@ -23,7 +24,7 @@ def _scale(counts: Sequence[int], sizes: Sequence[int]) -> float | None:
     )
 
 
-def _backends(method: Method, baselines: Sequence[int], counts: dict[int, list[int]]) -> str:
+def _backends(method: Method, baselines: Sequence[int], counts: dict[int, list[int]]) -> list[str]:
     """Name up to two vocabularies, each by the counts that it explains and nothing before it did."""
     own_token = method.baseline_tokens if method.name == "bare" else 0
     unexplained = {(row, count + own_token) for row, seen in counts.items() for count in seen}
@@ -36,16 +37,17 @@ def _backends(method: Method, baselines: Sequence[int], counts: dict[int, list[i
                 baseline,
             )
             for reference in library(method)
+            if not any(each.startswith(f"{reference.name} ") for each in descriptions)
             for baseline in baselines[:2]
         ]
         explained, name, baseline = max(fits, key=lambda fit: len(fit[0]))
         share = 0.4 if not descriptions else 0.9
         if len(explained) < max(_ROWS_THAT_NAME_A_BACKEND, share * len(unexplained)):
-            descriptions.append("an unnamed vocabulary")
+            descriptions.append(_UNNAMED)
             break
         descriptions.append(f"{name} (overhead {baseline - method.baseline_tokens}, {len(explained)} rows)")
         unexplained -= explained
-    return f"; the counts fit {' and '.join(descriptions)}" if len(descriptions) == 2 else ""
+    return descriptions
 
 
 def diagnose(method: Method, measurement: Measurement) -> tuple[str, str]:
@@ -55,15 +57,17 @@ def diagnose(method: Method, measurement: Measurement) -> tuple[str, str]:
     baselines = measurement.counts.get("baseline", [])
     if len(counts) < _FEWEST_ROWS or not baselines:
         return fault, detail
-    if fault == "two-backends":
+    backends = _backends(method, baselines, counts) if fault in ("two-backends", "unstable") else []
+    if fault == "two-backends" or (len(backends) == 2 and _UNNAMED not in backends):
+        fitting = f"; the counts fit {' and '.join(backends)}" if len(backends) == 2 else ""
         providers = sorted({name for names in measurement.row_providers.values() for name in names})
         served = f"; it was served by {' and '.join(providers)}" if len(providers) > 1 else ""
         return (
             fault,
-            f"two backends seem to share this name: {detail}{_backends(method, baselines, counts)}{served}",
+            f"two backends seem to share this name: {detail}{fitting}{served}",
         )
     usual = [seen[0] for seen in counts.values()]
-    if fault == "unstable" or len(set(usual)) == 1:
+    if fault in ("unstable", "estimated") or len(set(usual)) == 1:
         return fault, detail
     for reference in library(method):
         if (factor := _scale(usual, [reference.rows[row] for row in counts])) and abs(factor - 1) > 0.015:

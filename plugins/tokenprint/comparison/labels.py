@@ -10,6 +10,7 @@ _BUNDLED_VOCABULARIES_OF = {
     "gpt": {"o200k", "cl100k", "p50k", "gpt2"},
     "qwen": {"qwen2"},
     "qwen3": {"qwen2"},
+    "mixtral": {"mistral-v1"},
     "mistral": {"tekken", "mistral-v1"},
     "llama": {"llama3", "llama4"},
     **{
@@ -24,13 +25,25 @@ def plain_label(label: str) -> str:
     return re.sub(r"[\s_-]", "", label.casefold())
 
 
+def _family_in(method: Method, label: str) -> Reference | set[str] | None:
+    """What a label such as `Llama 3.1` or `gpt-4o` says of the vocabulary, where it names one known family."""
+    if reference := find_reference(label, method):
+        return _BUNDLED_VOCABULARIES_OF.get(plain_label(label), reference)
+    named: list[Reference | set[str]] = []
+    for word, version in re.findall(r"([a-z]+)[\s_-]?(\d(?!\d|b\b))?", label.casefold()):
+        for name in (word + version, word):
+            if (family := _BUNDLED_VOCABULARIES_OF.get(name, find_reference(name, method))) is not None:
+                named.append(family)
+                break
+    return named[0] if len(named) == 1 else None
+
+
 def contradicts_label(method: Method, rows: Rows, label: str) -> bool:
-    plain = plain_label(label)
-    if plain in _BUNDLED_VOCABULARIES_OF:
+    family = _family_in(method, label)
+    if isinstance(family, set):
         matching = {reference.name for reference in identify(method, rows).matches}
-        return bool(matching) and not matching & _BUNDLED_VOCABULARIES_OF[plain]
-    reference = find_reference(label, method) or find_reference(plain, method)
-    return reference is not None and check_expectation(method, rows, reference)[0] == "contradicted"
+        return bool(matching) and not matching & family
+    return family is not None and check_expectation(method, rows, family)[0] == "contradicted"
 
 
 def label_finding(method: Method, rows: Rows, label: str, published: Reference | str | None) -> str:

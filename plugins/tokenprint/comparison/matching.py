@@ -52,7 +52,7 @@ def rewriting_behind(rows: Rows, reference: Reference) -> str | None:
 
 def only_rewritable(method: Method, moved: Sequence[int]) -> bool:
     """Whether one kind of rewriting could reach all of these rows."""
-    return any(rows.issuperset(moved) for rows in method.rewritable.values())
+    return any(rows.issuperset(moved) for rows in (*method.rewritable.values(), method.maskable))
 
 
 def within_template_reach(method: Method, first: Rows, second: Rows) -> bool:
@@ -83,9 +83,11 @@ def check_expectation(method: Method, rows: Rows, expected: Reference) -> tuple[
     """Whether the rows are the expected vocabulary's, with the reason in a phrase."""
     moved = moved_rows(rows, expected.rows)
     clean = len(rows) - rows.count(None)
+    found = identify(method, rows)
+    if len(found.matches) > 1 and not moved_rows(found.rows, expected.rows):
+        return "undecided", f"{found.describe()}, and the rows that would part them could not be read"
     if not moved:
         return "matches", f"equal on {clean} of {clean} rows"
-    found = identify(method, rows)
     differs = f"differs on {len(moved)} of {clean} rows"
     if found.matches and not found.rewriting:
         return "contradicted", differs

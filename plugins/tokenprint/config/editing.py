@@ -1,5 +1,6 @@
 """Adding a model to `models.toml`. The table is appended as text, so every byte already there stays."""
 
+import re
 import tomllib
 from pathlib import Path
 
@@ -27,6 +28,10 @@ def add_model(path: Path, name: str, settings: dict[str, str]) -> str:
     if not endpoint or not model:
         raise TokenprintError(f"Write the model as ENDPOINT/MODEL, such as openai/gpt-4o-mini, not {name!r}.")
     text = read_config_text(path)
+    if re.search(r"^\s*models\s*=", text, re.M):
+        raise TokenprintError(
+            f"{path} lists its models inline. Add this one there, or use [[models]] tables."
+        )
     addition = f"\n{toml_table('[[models]]', {'endpoint': endpoint, 'model': model} | settings)}\n"
     addition = addition if text.endswith("\n") or not text else f"\n{addition}"
     config = parse_config(text + addition, path, _formats_named_in(text))

@@ -45,7 +45,9 @@ def read_config_text(path: Path) -> str:
             )
         return path.read_text(encoding="utf-8-sig")
     except FileNotFoundError:
-        raise TokenprintError(f"{path} does not exist. Create a suite with `tokenprint init DIR`.") from None
+        raise TokenprintError(
+            f"{path} does not exist. Name the suite's folder (`--suite`), or run `tokenprint init DIR`."
+        ) from None
     except UnicodeDecodeError:
         raise TokenprintError(f"{path} is not UTF-8 text, which TOML requires. Save it as UTF-8.") from None
     except OSError as error:

@@ -5,7 +5,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from tokenprint.config.schema import Config, Endpoint
+from tokenprint.config.schema import Config, Controls, Endpoint
 
 
 @cache
@@ -30,14 +30,21 @@ def with_preset(name: str, stated: Endpoint | None = None) -> Endpoint:
     return Endpoint.model_validate(inherited | own | merged | {"preset": preset_name})
 
 
-def add_preset_cases(config: Config) -> None:
-    """Give the controls the cases that the presets in use bring."""
-    controls = config.controls
+def preset_cases(config: Config) -> Controls:
+    """The cases for the controls that the presets in use bring."""
+    controls = Controls()
     for name, endpoint in config.endpoints.items():
         cases = presets().get(endpoint.preset or "", {}).get("controls", {})
-        controls.families += [label for label in cases.get("families", []) if label not in controls.families]
-        for models in cases.get("unrelated", []):
-            if (ids := [f"{name}/{model}" for model in models]) not in controls.unrelated:
-                controls.unrelated.append(ids)
-        for model, reason in cases.get("exceptions", {}).items():
-            controls.exceptions.setdefault(f"{name}/{model}", reason)
+        controls.families += cases.get("families", [])
+        controls.unrelated += [
+            [f"{name}/{model}" for model in models] for models in cases.get("unrelated", [])
+        ]
+        controls.exceptions |= {f"{name}/{model}": why for model, why in cases.get("exceptions", {}).items()}
+    return controls
+
+
+def add_preset_cases(config: Config) -> None:
+    stated, brought = config.controls, preset_cases(config)
+    stated.families += [label for label in brought.families if label not in stated.families]
+    stated.unrelated += [ids for ids in brought.unrelated if ids not in stated.unrelated]
+    stated.exceptions = brought.exceptions | stated.exceptions

@@ -1,6 +1,8 @@
 """What `models.toml` may hold."""
 
+import hashlib
 import re
+from pathlib import PureWindowsPath
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import parse_qsl, urlsplit
 
@@ -57,7 +59,10 @@ def _one_line(text: str) -> str:
 
 
 def _prose(text: str) -> str:
-    return _one_line(" ".join(text.split()))
+    _one_line(
+        re.sub("[\u200c\u200d]", "", prose := " ".join(text.split()))
+    )  # Emoji and Persian need joiners.
+    return prose
 
 
 def _endpoint_name(name: str) -> str:
@@ -127,6 +132,14 @@ class ModelEntry(Table):
         if self.provider and self.providers:
             raise ValueError("has both `provider` and `providers`; keep one")
         return self
+
+    @property
+    def public_expect(self) -> str | None:
+        """`expect` as it is stored and shown. A file outside the suite keeps its name but not its folder."""
+        path = PureWindowsPath(self.expect or "")  # It reads both kinds of separator.
+        if not (path.anchor or ".." in path.parts):
+            return self.expect
+        return f"./{hashlib.sha256(str(path).encode()).hexdigest()[:8]}-{path.name}"
 
     @property
     def id(self) -> str:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from tokenprint.method import Rows
 
-Fault = Literal["no-counts", "corrupt-rows", "two-backends", "unstable", "not-additive"]
+Fault = Literal["no-counts", "corrupt-rows", "two-backends", "unstable", "not-additive", "estimated"]
 
 MOST_CORRUPT_ROWS = 7
 
@@ -26,6 +26,8 @@ class Analysis:
     strays: int = 0
     """Readings that neither the rows nor any overhead explain."""
     notes: tuple[str, ...] = ()
+    shares: tuple[float, ...] = (1,)
+    """The share of readings at each overhead."""
 
 
 def too_many_corrupt(rows: Rows, *, final: bool) -> Analysis | None:

@@ -25,7 +25,7 @@ _ROWS_THAT_SHOW_A_LEVEL = 3
 _RISK_OF_A_MASKED_ROW = 1e-5
 _FEWEST_PACKS_AFTER_AN_ANOMALY = 3
 _VOUCHING = 0.6
-_WIDEST_JITTER = 4
+_MOST_AMOUNTS_FROM_OVERHEADS = 6  # Four overheads can differ by six amounts; jitter by fewer.
 _READINGS_THAT_SHOW_A_STEP = 50
 
 
@@ -137,8 +137,9 @@ def analyse_anchored(tally: Tally) -> Analysis:
     else:
         amounts = len(set(spreads.values()))
         two_ways = all(len(set(counts)) <= 2 for counts in tally.plausible.values())
-        split = two_ways and amounts > MOST_LEVELS and max(spreads.values()) > _WIDEST_JITTER
-        fault, final = "two-backends" if split else "unstable", amounts > MOST_LEVELS
+        scaled = len({round(max(c) / min(c), 1) for key, c in tally.plausible.items() if key in spreads}) == 1
+        split = two_ways and amounts > _MOST_AMOUNTS_FROM_OVERHEADS and not scaled
+        fault, final = "two-backends" if split else "unstable", amounts > _MOST_AMOUNTS_FROM_OVERHEADS
         detail = (
             f"{len(spreads)} messages were each counted in two ways, by amounts that no overhead explains"
             if split
@@ -170,4 +171,8 @@ def _proven(tally: Tally, fit: _Fit) -> Analysis:
             notes.append(f"The overhead flips between {levels}; the rows come from repeated readings.")
     if strays := len(fit.strays) + fit.wild:
         notes.append(f"{strays} of {len(tally.counts)} readings fitted nothing else and did not recur.")
-    return Analysis(fit.rows, tuple(baselines), steady=fit.steady, strays=strays, notes=tuple(notes))
+    readings = [fit.overheads[level] for level in baselines]
+    shares = tuple(number / sum(readings) for number in readings)
+    return Analysis(
+        fit.rows, tuple(baselines), steady=fit.steady, strays=strays, notes=tuple(notes), shares=shares
+    )

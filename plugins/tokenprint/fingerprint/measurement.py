@@ -8,6 +8,7 @@ from typing import Literal
 from tokenprint.fingerprint.analysis import Analysis, Fault
 from tokenprint.fingerprint.anchored import analyse_anchored
 from tokenprint.fingerprint.bare import analyse_bare
+from tokenprint.fingerprint.estimators import estimator_behind
 from tokenprint.fingerprint.readings import BASELINE, Reading, pack_cost
 from tokenprint.fingerprint.tally import Tally
 from tokenprint.method import Method, Rows
@@ -23,6 +24,7 @@ class Measurement:
     rows: Rows = ()
     overheads: tuple[int, ...] = ()
     """The fixed tokens around each message: one value, or several (commonest first) where it flips."""
+    overhead_shares: tuple[float, ...] = (1,)
     provider: str | None = None
     row_providers: dict[str, list[str]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
@@ -46,7 +48,10 @@ def analyse(tally: Tally) -> Analysis:
     if len(tally.baselines) < 2:
         detail = "the replies held no usable prompt-token count for the baseline"
         return Analysis((None,) * len(tally.method.probes), fault="no-counts", detail=detail, final=True)
-    return analyse_anchored(tally) if tally.method.name == "anchored" else analyse_bare(tally)
+    analysis = analyse_anchored(tally) if tally.method.name == "anchored" else analyse_bare(tally)
+    if not analysis.fault and (estimator := estimator_behind(tally.method, analysis.rows)):
+        return Analysis(analysis.rows, fault="estimated", detail=estimator, final=True)
+    return analysis
 
 
 def confirms(tally: Tally, rows: Rows) -> bool:
@@ -59,11 +64,9 @@ def confirms(tally: Tally, rows: Rows) -> bool:
     return covered and len(tally.baselines) >= 2 and levels == {tally.baselines[0]}
 
 
-def derive(
-    method: Method, readings: Sequence[Reading], *, pinned: str | None = None, confirming: Rows | None = None
-) -> Measurement:
+def derive(method: Method, readings: Sequence[Reading], *, confirming: Rows | None = None) -> Measurement:
     """The fingerprint that the readings prove, or why they prove none. A quick run is `confirming` one."""
-    tally = Tally(method, readings, pinned)
+    tally = Tally(method, readings)
     if confirming is None:
         analysis = analyse(tally)
     elif confirms(tally, confirming):
@@ -82,8 +85,10 @@ def derive(
         distinct = tally.distinct()
         counts = {"baseline": distinct.get(BASELINE, [])}
         counts |= {id: distinct[(row,)] for row, id in enumerate(method.ids) if (row,) in distinct}
-        refusal = next((f" ({reading.error})" for reading in reversed(readings) if reading.error), "")
-        reason = analysis.detail + (refusal if analysis.fault in ("no-counts", "corrupt-rows") else "")
+        refusal = next(
+            (f" (the last error was {reading.error})" for reading in reversed(readings) if reading.error), ""
+        )
+        reason = analysis.detail + refusal
         return Measurement(
             "unmeasurable",
             reason,
@@ -96,11 +101,12 @@ def derive(
     if blank := sum(reading.tokens is None and not reading.error for reading in readings):
         notes.append(f"{blank} replies had a zero or missing count, and were asked again.")
     if others := sorted({name for names in tally.providers.values() for name in names} - {tally.provider}):
-        notes.append(f"Routing moved to {', '.join(others)}; those counts use that provider's own baseline.")
+        notes.append(f"Routing moved to {', '.join(others)}; its own overhead was taken off those counts.")
     return Measurement(
         "measured",
         rows=analysis.rows,
         overheads=tuple(count - method.baseline_tokens for count in analysis.baselines),
+        overhead_shares=analysis.shares,
         provider=tally.provider,
         row_providers=row_providers,
         notes=tuple(notes),

@@ -1,6 +1,6 @@
 """Sorting a run's readings by message, on one provider's scale, and setting the implausible aside."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cache
 from statistics import mode
@@ -30,19 +30,37 @@ def provider_baselines(readings: Sequence[Reading]) -> dict[str | None, int]:
     return {provider: mode(counts) for provider, counts in seen.items()}
 
 
-class Tally:
-    """Counts from a provider whose own baseline was never read are left out."""
+def _offsets(readings: Sequence[Reading]) -> dict[str | None, int]:
+    """What each provider adds to a count, up to one constant.
 
-    def __init__(self, method: Method, readings: Sequence[Reading], pinned: str | None = None) -> None:
+    That is its baseline. Where none could be had, it is judged from messages that others counted too, so
+    that the provider's readings are still checked: dropping them could hide a second vocabulary.
+    """
+    offsets = provider_baselines(readings)
+    counted = [(ask.key, tokens - ask.padding, by) for ask, tokens, by, _ in readings if tokens is not None]
+    if unknown := [(key, count, by) for key, count, by in counted if by not in offsets]:
+        costs = {key: count - offsets[by] for key, count, by in counted if by in offsets}
+        gaps = defaultdict(list)
+        for key, count, by in unknown:
+            if key in costs:
+                gaps[by].append(count - costs[key])
+        offsets |= {by: mode(each) for by, each in gaps.items()}
+    return offsets
+
+
+class Tally:
+    """The counts, on the scale of the provider that served most of them."""
+
+    def __init__(self, method: Method, readings: Sequence[Reading]) -> None:
         self.method = method
-        baseline_at = provider_baselines(readings)
-        self.provider = pinned if pinned in baseline_at else next(iter(baseline_at), None)
+        offsets = _offsets(readings)
+        served = Counter(reading.provider for reading in readings if reading.tokens is not None)
+        self.provider = max(offsets, key=served.__getitem__, default=None)
         self.counts: list[Count] = []
         self.providers: dict[Key, set[str]] = defaultdict(set)
         for (key, padding, _), count, provider, _ in readings:
-            if count is not None and provider in baseline_at:
-                shift = baseline_at[self.provider] - baseline_at[provider] - padding
-                self.counts.append((key, count + shift))
+            if count is not None and provider in offsets:
+                self.counts.append((key, count + offsets[self.provider] - offsets[provider] - padding))
                 if provider:
                     self.providers[key].add(provider)
 

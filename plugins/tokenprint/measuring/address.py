@@ -4,6 +4,7 @@ import ipaddress
 import os
 import re
 import ssl
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -15,6 +16,10 @@ from tokenprint.config.schema import SECRET_NAME, Endpoint, check_url
 from tokenprint.errors import TokenprintError
 from tokenprint.redaction import Redactor
 from tokenprint.wire import WireFormat
+
+_COMMON_SEGMENT = re.compile(
+    r"v\d\w*|openai|inference|chat|completions|responses|messages|(model|project|deployment|location)s?"
+)
 
 
 @dataclass(frozen=True, repr=False)  # No repr: tracebacks with locals must not show a key.
@@ -37,6 +42,14 @@ def _is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
+
+
+def _strings_in(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings_in(item)
 
 
 def _variable(name: str, setting: str, place: str) -> str:
@@ -78,11 +91,10 @@ def resolve_address(endpoint: Endpoint, wire: WireFormat, place: str, root: Path
     query = parse_qsl(url.query, keep_blank_values=True)
     keys = [key or "", unquote(url.password or ""), *(value.rpartition(" ")[2] for value in secret.values())]
     keys += [value for name, value in query if SECRET_NAME.search(name)]
-    private = [
-        url.hostname or "",
-        url.username or "",
-        *(v for v in endpoint.headers.values() if v != "false"),
-    ]
+    host = url.hostname or ""
+    resource = host.partition(".")[0] if host.count(".") > 2 else ""
+    segments = (unquote(segment) for segment in url.path.split("/") if not _COMMON_SEGMENT.fullmatch(segment))
+    private = [host, resource, url.username or "", *segments, *_strings_in([endpoint.headers, endpoint.body])]
     redactor = Redactor(keys, private)
     return Address(
         f"{url.scheme}://{url.netloc}{path}", query, headers, tls, _is_loopback(url.hostname or ""), redactor

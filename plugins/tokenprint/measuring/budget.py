@@ -1,7 +1,7 @@
 """The hard cap on spending."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
@@ -57,7 +57,7 @@ class Budget:
 
     async def hold(self, worst_case: float) -> None:
         """Set aside the most that one request can cost, before it is sent."""
-        while worst_case and self.spent + self._in_flight + worst_case > self.limit:
+        while self.spent + self._in_flight + worst_case > self.limit:
             if not self._requests_in_flight:
                 raise self.exhausted()
             await self._next_change()
@@ -71,6 +71,10 @@ class Budget:
         self._announce_change()
 
 
+def dearest(prices: Iterable[Price | None]) -> Price | None:
+    return max(filter(None, prices), key=lambda price: price.of(50, 16), default=None)
+
+
 @dataclass
 class Meter:
     """What one model has cost, and from that, the most its next request could."""
@@ -80,10 +84,11 @@ class Meter:
     _overhead: int | None = None
     _longest_output: int = 0
     _markup: float = 1.0
+    _dearest_bill: float = 0.0
 
     def worst_case(self, text: str, cap: int) -> float:
         if not self.price:
-            return 0.0
+            return self._dearest_bill
         overhead = _UNSEEN_OVERHEAD if self._overhead is None else self._overhead
         return self._markup * self.price.of(overhead + len(text.encode()), max(cap, self._longest_output))
 
@@ -95,6 +100,7 @@ class Meter:
             self._overhead = max(self._overhead or 0, prompt - len(text.split()) if len(text) < 80 else 0)
             self._longest_output = max(self._longest_output, output)
             self._markup = max(self._markup, (billed or 0) / cost if cost else 0)
-        cost = max(cost, billed or 0)
+        self._dearest_bill = max(self._dearest_bill, billed or 0)
+        cost = max(cost if self.price else 0, billed or 0)
         self.spent += cost
         return cost

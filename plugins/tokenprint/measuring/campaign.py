@@ -110,4 +110,4 @@ class Campaign:
             ):
                 continue
             if target.hub_id and contradicts_label(suite.method, run.measurement.rows, label):
-                store_expectation(suite, target.hub_id, hub_only=True)
+                store_expectation(suite, target.hub_id)

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from tqdm import tqdm
 
 from tokenprint.cassettes.essays import EssayMetadata
-from tokenprint.cassettes.writing import Exchange, write_cassette
+from tokenprint.cassettes.storage import Exchange
+from tokenprint.cassettes.writing import write_cassette
 from tokenprint.measuring.budget import Budget
 from tokenprint.measuring.caller import Caller
 from tokenprint.measuring.connection import Connection, Reply
@@ -45,7 +46,7 @@ async def _ask(job: Job, caller: Caller, prompt: str) -> Exchange:
     if reply.failure or not (text := (wire.text(reply.body) or "").strip()):
         raise Stopped(reply.failure.message if reply.failure else "the reply held no text")
     exchange = exchange_of(connection, job.model, calls[-1], reply)
-    return exchange._replace(reply=exchange.reply | {"text": connection.address.redactor.without_known(text)})
+    return exchange._replace(reply=exchange.reply | {"text": connection.address.redactor.without_keys(text)})
 
 
 def record_essays(

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from statistics import median
 
 from tokenprint.columns import aligned
+from tokenprint.measuring.budget import dearest
 from tokenprint.measuring.recorder import Job
 from tokenprint.measuring.strategy import QUICK_REQUESTS
 from tokenprint.method import Method
@@ -71,7 +72,7 @@ def job_for(suite: Suite, target: Target, evidence: Evidence, *, quick: bool = F
         provider=target.provider,
         pin=pin,
         cap=cap,
-        price=target.price,
+        price=dearest([target.price, pin.price if pin else None]),
     )
 
 

@@ -11,19 +11,21 @@ from typing import Any
 import numpy as np
 
 from tokenprint.cassettes.runs import Confirmation, Pin, RunMetadata, reading_of, role_of
-from tokenprint.cassettes.writing import Exchange
+from tokenprint.cassettes.storage import Exchange
 from tokenprint.config.schema import Price
-from tokenprint.fingerprint.measurement import rows_hash
+from tokenprint.fingerprint.measurement import derive, rows_hash
 from tokenprint.fingerprint.readings import Ask
-from tokenprint.measuring.budget import Budget, Meter
+from tokenprint.measuring.budget import Budget, Meter, dearest
 from tokenprint.measuring.caller import Caller
 from tokenprint.measuring.connection import Connection, Reply
+from tokenprint.measuring.packs import PACKS
 from tokenprint.measuring.routing import Routing, routing_fields
 from tokenprint.measuring.stops import NotMeasured, Stopped
 from tokenprint.measuring.strategy import Strategy
 from tokenprint.method import Method, Rows
 from tokenprint.redaction import without_account
 from tokenprint.wire import Call, OutputCap, dig
+from tokenprint.wire.failures import Failure
 
 _FIELD_NAME = re.compile(r"[A-Za-z_]{1,40}")
 
@@ -96,8 +98,10 @@ class Recorder:
         started, stopped = datetime.now(UTC), None
         try:
             await self._routing.start()
+            self._price_the_pin()
             for asks in self._strategy.steps(self._job.quick, self._job.overheads):
                 await self._ask_all(asks)
+            await self._settle_provider()
         except NotMeasured:
             raise
         except Stopped as error:
@@ -145,12 +149,35 @@ class Recorder:
         if not reply.failure:
             if not self._answered:
                 self._answered, self._shape = True, _shape_of(reply.body)
-                await self._routing.first_served_by(self._strategy.readings[-1].provider)
-                self._strategy.pinned = self._routing.pin.name if self._routing.pin else None
-        elif not ask.provider and (not ask.key or (len(ask.key) > 1 and reply.failure.kind != "refused")):
+                await self._routing.follow(self._strategy.readings[-1].provider)
+                self._price_the_pin()
+        elif not ask.provider and (
+            not ask.key or (len(ask.key) > 1 and self._packs_are_hopeless(reply.failure))
+        ):
             raise Stopped(self._connection.refusal or reply.failure.message)
         elif reply.status is None:
             raise Stopped(reply.failure.message)
+
+    def _packs_are_hopeless(self, failure: Failure) -> bool:
+        """A filter may refuse one pack and pass another. A size limit refuses them all, and no row can be proven."""
+        packs = [reading for reading in self._strategy.readings if len(reading.ask.key) > 1]
+        return failure.kind != "refused" or (len(packs) > PACKS and all(reading.error for reading in packs))
+
+    def _price_the_pin(self) -> None:
+        """A catalogue gives the price of a model's cheapest host."""
+        meter, pin = self._caller.meter, self._routing.pin
+        meter.price = dearest([meter.price, pin.price if pin else None])
+
+    async def _settle_provider(self) -> None:
+        """The run is credited to whoever served most of it, and a named provider never with another's fault."""
+        readings, routing = self._strategy.readings, self._routing
+        if len(providers := {reading.provider for reading in readings if reading.tokens}) > 1:
+            measurement = derive(self._method, readings)
+            await routing.follow(measurement.provider)
+            if routing.requested and routing.pin and measurement.status != "measured":
+                raise routing.not_honoured(
+                    min(name or "An unnamed provider" for name in providers - {routing.pin.name})
+                )
 
     def _drop_stale_pin(self) -> bool:
         """The provider of an earlier run may no longer serve the model; then start again without it."""

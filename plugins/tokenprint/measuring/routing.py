@@ -7,6 +7,7 @@ from typing import Any
 
 from tokenprint.cassettes.runs import Pin
 from tokenprint.catalogue.listings import Listed
+from tokenprint.measuring.budget import dearest
 from tokenprint.measuring.connection import Connection
 from tokenprint.measuring.listing import fetch_listing
 from tokenprint.measuring.stops import Stopped
@@ -33,26 +34,32 @@ class Routing:
     async def start(self) -> None:
         if self.requested and not self.pin:
             hosts = await self._listed_hosts()
-            by_tag = [host for host in hosts if self.requested in (host.id, host.id.partition("/")[0])]
-            if by_tag:
-                self.pin = Pin(name=by_tag[0].provider_name or self.requested, tag=self.requested)
+            if by_tag := [host for host in hosts if self.requested in (host.id, host.id.partition("/")[0])]:
+                price = dearest(host.price for host in by_tag)
+                self.pin = Pin(
+                    name=by_tag[0].provider_name or self.requested, tag=self.requested, price=price
+                )
             else:
                 self.pin = await self.pin_for(self.requested)
 
     async def pin_for(self, name: str) -> Pin:
         """Replies give a display name, but routing takes a slug, which only the list of hosts has."""
-        hosts = await self._listed_hosts()
-        return Pin(name=name, tag=next((host.id for host in hosts if host.provider_name == name), name))
+        host = next((host for host in await self._listed_hosts() if host.provider_name == name), None)
+        return Pin(name=name, tag=host.id, price=host.price) if host else Pin(name=name, tag=name)
 
-    async def first_served_by(self, name: str | None) -> None:
+    async def follow(self, name: str | None) -> None:
+        """Pin the provider that has served the model, unless the user named another."""
         if self.requested and self.pin:
             if name and _plain(name) not in (_plain(self.pin.name), _plain(self.pin.tag)):
-                raise Stopped(f"{name} answered, although the request was pinned to {self.requested}")
-            self.pin = Pin(name=name or self.pin.name, tag=self.pin.tag)
+                raise self.not_honoured(name)
+            self.pin = self.pin.model_copy(update={"name": name or self.pin.name})
         elif not name:
             self.pin = None
         elif not self.pin or self.pin.name != name:
             self.pin = await self.pin_for(name)
+
+    def not_honoured(self, name: str) -> Stopped:
+        return Stopped(f"{name} answered, although the requests were pinned to {self.requested}")
 
     async def _listed_hosts(self) -> list[Listed]:
         if self._hosts is None:

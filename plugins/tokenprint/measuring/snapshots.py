@@ -5,7 +5,8 @@ from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
-from tokenprint.cassettes.writing import Exchange, cassette_name, write_cassette
+from tokenprint.cassettes.storage import Exchange
+from tokenprint.cassettes.writing import cassette_name, write_cassette
 from tokenprint.catalogue.listings import Listed, ListingMetadata, Snapshot, read_snapshots
 from tokenprint.config.schema import ModelEntry
 from tokenprint.measuring.engine import connect, run_with

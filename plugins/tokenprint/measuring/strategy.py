@@ -32,7 +32,6 @@ class Strategy:
     rng: np.random.Generator
     known: Sequence[Rows] = ()
     """Vectors that one passed split is enough for: the references and the accepted fingerprint."""
-    pinned: str | None = None
     readings: list[Reading] = field(default_factory=list)
     confirmed: Rows | None = None
     """Set when the quick check settled the matter."""
@@ -123,7 +122,7 @@ class Strategy:
             agreed = None if analysis.fault else analysis.rows
 
     def _tally(self) -> Tally:
-        return Tally(self.method, self.readings, self.pinned)
+        return Tally(self.method, self.readings)
 
     def _every_row(self) -> list[Key]:
         return [(row,) for row in range(len(self.method.probes))]

@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from importlib.resources import files
 from typing import Literal
 
-from tokenprint.method.rewriting import REWRITINGS
+from tokenprint.method.rewriting import LOOKS_SENSITIVE, REWRITINGS
 
 MethodName = Literal["anchored", "bare"]
 Rows = tuple[int | None, ...]
@@ -70,6 +70,11 @@ class Method:
             name: frozenset(row for row, text in enumerate(self.messages) if rewriting.apply(text) != text)
             for name, rewriting in REWRITINGS.items()
         }
+
+    @cached_property
+    def maskable(self) -> frozenset[int]:
+        """The rows that a privacy filter could take for a link, an account number or a secret."""
+        return frozenset(row for row, text in enumerate(self.messages) if LOOKS_SENSITIVE.search(text))
 
     def offline_rows(self, count: Callable[[str], int]) -> tuple[int, ...]:
         """The fingerprint of a vocabulary, given its token counter."""

@@ -30,3 +30,5 @@ REWRITINGS = {
     "spaces-and-tabs": Rewriting(_COLLAPSED, _replace(r"[ \t]+", " ")),
     "spaces": Rewriting(_COLLAPSED, _replace(r" +", " ")),
 }
+
+LOOKS_SENSITIVE = re.compile(r"https?://|[A-Za-z0-9+/]{24}")

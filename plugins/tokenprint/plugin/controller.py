@@ -10,11 +10,11 @@ from typing import Any
 import pytest
 
 from tokenprint.errors import TokenprintError
-from tokenprint.plugin.collection import REPORT_FILE, Collector, Manifest
+from tokenprint.plugin.collection import CONTROLS_FOLDER, REPORT_FILE, Collector, Manifest
 from tokenprint.plugin.outcomes import Results, missing_modules
-from tokenprint.reports.output import PUBLISHED, SITE
+from tokenprint.reports.output import SITE, write_shard
 from tokenprint.reports.terminal import render_terminal
-from tokenprint.suite.layout import Suite
+from tokenprint.suite.layout import PUBLISHED, Suite
 from tokenprint.verdicts.schema import Report
 from tokenprint.wire import BUILT_IN_FORMATS
 from tokenprint.workflow import SuiteRun
@@ -103,12 +103,13 @@ class Controller:
         """Measure and accept as asked, then assess. A run that holds none of the suite's tests is left alone."""
         run, request, manifest = self._run, self._request, self._collector.manifest
         demanded = request.measure or request.accept or request.require_gate
-        whole_project = (
-            self._config.args_source != self._config.ArgsSource.ARGS and not self._config.option.keyword
-        )
-        broken = missing_modules(self._root) or run.roster.problems
-        if not (manifest.selected or demanded or (whole_project and broken)):
+        if not (manifest.selected or demanded or self._is_whole_project):
             return None
+        if self._is_whole_project and not (manifest.modules or missing_modules(self._root)):
+            raise pytest.UsageError(
+                f"pytest collected none of the tests in {self._root / CONTROLS_FOLDER}. "
+                "Let `python_files`, `norecursedirs` and `collect_ignore` admit them."
+            )
         selected = manifest.selected_models
         with _plain_errors():
             self._lock()
@@ -119,6 +120,13 @@ class Controller:
                 run.accept(selected)
             self._collector.report = run.assess()
         return self._collector.report
+
+    @property
+    def _is_whole_project(self) -> bool:
+        config, narrowing = self._config, ("keyword", "markexpr", "deselect", "ignore", "ignore_glob", "lf")
+        return config.args_source != config.ArgsSource.ARGS and not any(
+            config.getoption(name, None) for name in narrowing
+        )
 
     @property
     def _shard_is_empty(self) -> bool:
@@ -145,6 +153,8 @@ class Controller:
         outcomes = self._results.outcomes(self._config, self._root, collector.manifest, collector.models)
         try:
             self._final = report = run.conclude(collector.report or run.assess(), outcomes)
+            if self._request.shard:
+                write_shard(run.suite, [id for id in collector.models if not self._request.wants(id)])
         except TokenprintError as error:
             self._errors.append(str(error))
             session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED

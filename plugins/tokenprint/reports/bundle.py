@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from tokenprint.comparison.labels import plain_label
 from tokenprint.config.writing import toml_table
 from tokenprint.redaction import without_account
 from tokenprint.suite.evidence import Evidence
@@ -20,6 +21,8 @@ def public_models_file(suite: Suite, roster: Roster) -> str:
     controls["exceptions"] = {
         id: why for id, why in config.controls.exceptions.items() if id in roster.targets
     }
+    labels = roster.labels
+    controls["families"] = [label for label in config.controls.families if plain_label(label) in labels]
     tables = [
         toml_table("# To replay this evidence: tokenprint init . && pytest", settings),
         toml_table("[controls]", controls),
@@ -32,13 +35,10 @@ def public_models_file(suite: Suite, roster: Roster) -> str:
         )
         tables.append(toml_table(f'[endpoints."{name}"]', public))
     for entry in config.models:
-        tables.append(
-            toml_table(
-                "[[models]]",
-                entry.model_dump(exclude_defaults=True, exclude={"price"})
-                | {"model": without_account(entry.model)},
-            )
+        masked = entry.model_copy(
+            update={"model": without_account(entry.model), "expect": entry.public_expect}
         )
+        tables.append(toml_table("[[models]]", masked.model_dump(exclude_defaults=True, exclude={"price"})))
     tables += [
         toml_table("[[catalogues]]", entry.model_dump(exclude_defaults=True)) for entry in config.catalogues
     ]

@@ -1,9 +1,8 @@
 """Writing `reports/`, and replacing the publication."""
 
-import json
 import shutil
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from importlib.resources import files
 from pathlib import Path
 
@@ -13,21 +12,13 @@ from tokenprint.reports.bundle import evidence_bundle
 from tokenprint.reports.site import render_site
 from tokenprint.reports.tables import render_csv, render_markdown
 from tokenprint.suite.evidence import Evidence
-from tokenprint.suite.layout import MODELS_FILE, Suite
+from tokenprint.suite.layout import MODELS_FILE, PUBLISHED, Suite
 from tokenprint.suite.roster import Roster
 from tokenprint.verdicts.schema import Report
 
 SITE = "reports/site"
-PUBLISHED = "reports/published"
+SHARD = "reports/shard"
 SCHEMA_FILE = "report.schema.json"
-
-
-def cited_by_publication(suite: Suite) -> set[str]:
-    try:
-        models = json.loads((suite.root / PUBLISHED / "report.json").read_bytes())["models"]
-        return {cassette for model in models for cassette in model["cassettes"]}
-    except (OSError, ValueError, LookupError, TypeError):
-        return set()
 
 
 def _commit(root: Path) -> str | None:
@@ -95,3 +86,25 @@ def write_reports(
         raise TokenprintError(
             f"The reports could not be written ({error}). Mend that, then run `pytest`."
         ) from None
+
+
+def write_shard(suite: Suite, others: Iterable[str]) -> None:
+    """The stored evidence less that of other shards' models, whose stale copies would undo their updates."""
+    theirs = {
+        place
+        for id in others
+        for place in (suite.record_file(id), suite.runs_folder(id), suite.essays_folder(id))
+    }
+    stored = (
+        path.relative_to(suite.root)
+        for top in ("cassettes", "fingerprints")
+        for path in (suite.root / top).rglob("*")
+    )
+    own = [
+        path
+        for path in stored
+        if not {path.as_posix(), path.parent.as_posix()} & theirs and (suite.root / path).is_file()
+    ]
+    _replace_folder(
+        suite.writable(SHARD), {path.as_posix(): (suite.root / path).read_bytes() for path in own}
+    )

@@ -110,7 +110,8 @@ def render_markdown(report: Report) -> str:
         "## What this can and cannot see",
         "",
         f"{power.measured} models measured, {power.fully_clean} fully clean, in {power.signatures} signatures and "
-        f"{power.groups} groups. A swap would move no row for {power.indistinguishable_pairs} of {power.pairs} pairs.",
+        f"{power.groups} groups. "
+        f"A swap would not change the group for {power.indistinguishable_pairs} of {power.pairs} pairs.",
         "",
         *_list(report.limits),
         spending_of(report),

@@ -10,6 +10,7 @@ from tokenprint.suite.layout import Suite
 from tokenprint.suite.records import Accepted, route_of
 
 Cause = Literal["tokenizer", "template", "provider", "accounting"]
+_LEAST_SHARE_AT_THE_ACCEPTED_OVERHEAD = 0.25  # Above this, an overhead that flips is the same template.
 
 
 def overheads_near(suite: Suite, overheads: list[int]) -> list[int]:
@@ -29,8 +30,13 @@ def cause_of_change(suite: Suite, accepted: Accepted, run: Run) -> Cause | None:
     method, before, after = suite.method, tuple(accepted.rows.values()), run.measurement.rows
     if not (moved := moved_rows(before, after)):
         comparable = accepted.route == route_of(run) and not provider_changed(accepted, run)
-        near = set(overheads_near(suite, accepted.overheads)).intersection(run.measurement.overheads)
-        return "template" if comparable and not near else None
+        near, measured = overheads_near(suite, accepted.overheads), run.measurement
+        usual = sum(
+            share
+            for each, share in zip(measured.overheads, measured.overhead_shares, strict=True)
+            if each in near
+        )
+        return "template" if comparable and usual < _LEAST_SHARE_AT_THE_ACCEPTED_OVERHEAD else None
     if provider_changed(accepted, run):
         return "provider"
     old, new = identify(method, before), identify(method, after)
@@ -43,11 +49,13 @@ def cause_of_change(suite: Suite, accepted: Accepted, run: Run) -> Cause | None:
 
 def standing_change(suite: Suite, evidence: Evidence, *, strict: bool) -> tuple[Run, Cause] | None:
     """The latest change that awaits acceptance. For a strict model, one that has since reverted still does."""
-    if not evidence.accepted or not (latest := evidence.latest_answer):
+    if not (accepted := evidence.accepted) or not (latest := evidence.latest_answer):
         return None
-    earlier = [run for run in reversed(evidence.since_acceptance) if run is not latest] if strict else []
+    # Unsound counts that pass are a mishap, but a second backend has been caught for good.
+    since = (run for run in reversed(evidence.runs) if strict and run.metadata.time >= accepted.time)
+    earlier = [run for run in since if run.valid or run.measurement.fault == "two-backends"]
     for run in (latest, *earlier):
-        if cause := cause_of_change(suite, evidence.accepted, run):
+        if cause := cause_of_change(suite, accepted, run):
             return run, cause
     return None
 

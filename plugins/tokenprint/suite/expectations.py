@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import cache
+from pathlib import Path
 
 from pydantic import Field, TypeAdapter
 
@@ -32,19 +33,19 @@ def _shape() -> TypeAdapter[StoredExpectation]:
     return TypeAdapter(StoredExpectation)
 
 
-def is_file(suite: Suite, source: str) -> bool:
+def _is_file(suite: Suite, source: str) -> bool:
     return bool(_FILE_NAME.search(source)) or not HUB_ID.fullmatch(source) or (suite.root / source).exists()
 
 
-def _run_offline(suite: Suite, source: str, *, from_hub: bool) -> StoredExpectation:
+def _run_offline(suite: Suite, source: str, file: Path | None) -> StoredExpectation:
     from tokenprint.references.build import reference_from
     from tokenprint.vocabularies import load_file, load_hub
 
     stored = StoredExpectation(source=source, method_hash=suite.method.hash)
     try:
-        vocabulary = load_hub(source) if from_hub else load_file(suite.root / source)
+        vocabulary = load_file(file) if file else load_hub(source)
     except TokenprintError as error:
-        if not from_hub:
+        if file:
             raise
         return stored.model_copy(update={"unavailable": str(error)})
     reference = reference_from(source, source, vocabulary, suite.method)
@@ -66,15 +67,14 @@ def _read(suite: Suite, source: str) -> StoredExpectation | None:
     return stored if stored.method_hash == suite.method.hash and (whole or stored.unavailable) else None
 
 
-def store_expectation(suite: Suite, source: str, *, hub_only: bool = False) -> None:
+def store_expectation(suite: Suite, source: str, file: Path | None = None) -> None:
     """A file is read afresh while it exists. A hub repository is fetched until it has once been had."""
     if find_reference(source, suite.method):
         return
-    from_hub = hub_only or not is_file(suite, source)
     stored = _read(suite, source)
-    if stored and stored.rows and (from_hub or not (suite.root / source).exists()):
+    if stored and stored.rows and not (file and file.exists()):
         return
-    fresh = _run_offline(suite, source, from_hub=from_hub)
+    fresh = _run_offline(suite, source, file)
     if fresh != stored:
         write_atomically(
             suite.writable(suite.expectation_file(source)), fresh.model_dump_json(indent=1).encode()
@@ -84,7 +84,8 @@ def store_expectation(suite: Suite, source: str, *, hub_only: bool = False) -> N
 def store_expectations(suite: Suite, targets: Iterable[Target]) -> None:
     for source, target in {target.expect: target for target in targets if target.expect}.items():
         try:
-            store_expectation(suite, source)
+            written = target.expect_source or source
+            store_expectation(suite, source, suite.root / written if _is_file(suite, written) else None)
         except TokenprintError as error:
             raise TokenprintError(f"{suite.root / MODELS_FILE}: `expect` of {target.id}: {error}") from None
 

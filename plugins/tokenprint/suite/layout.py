@@ -1,5 +1,6 @@
 """Where a suite keeps things."""
 
+import json
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ from tokenprint.method import Method, get_method
 from tokenprint.wire import BUILT_IN_FORMATS, WireFormat
 
 MODELS_FILE = "models.toml"
+PUBLISHED = "reports/published"
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,13 @@ class Suite:
 
     def expectation_file(self, source: str) -> str:
         return f"fingerprints/_expected/{portable_name(source)}.{self.method.label}.json"
+
+    def cited_by_publication(self) -> set[str]:
+        try:
+            models = json.loads((self.root / PUBLISHED / "report.json").read_bytes())["models"]
+            return {cassette for model in models for cassette in model["cassettes"]}
+        except (OSError, ValueError, LookupError, TypeError):
+            return set()
 
     def writable(self, relative: str) -> Path:
         """A path to write to. A link, as a pull request could add, must not lead outside the suite."""

@@ -9,9 +9,12 @@ from typing import Any, Literal
 
 from tokenprint.cassettes.storage import DamagedFile
 from tokenprint.catalogue.listings import Listed, Snapshot, read_snapshots
+from tokenprint.comparison.labels import plain_label
+from tokenprint.config.load import suggest
+from tokenprint.config.presets import preset_cases
 from tokenprint.config.schema import CatalogueEntry, ModelEntry, Price
 from tokenprint.redaction import without_account
-from tokenprint.suite.layout import Suite
+from tokenprint.suite.layout import MODELS_FILE, Suite
 from tokenprint.suite.records import read_record
 
 _SERVING_VARIANTS = ("free", "batch", "thinking", "extended", "nitro", "floor", "exacto", "online")
@@ -35,6 +38,8 @@ class Target:
     label: str | None = None
     """A catalogue's tokenizer label: a hint, where `family` is the user's word."""
     expect: str | None = None
+    expect_source: str | None = None
+    """As written, where `expect` hides a private path."""
     hub_id: str | None = None
     provider: str | None = None
     unmeasurable: str | None = None
@@ -44,7 +49,6 @@ class Target:
     inherits: str | None = None
     passed_over: str | None = None
     """Why no request is spent on it."""
-    vanished: bool = False
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,11 @@ class Roster:
     snapshots: dict[str, datetime] = field(default_factory=dict)
     files: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+
+    @property
+    def labels(self) -> dict[str, str]:
+        names = (name for target in self.targets.values() for name in (target.family, target.label) if name)
+        return {plain_label(name): name for name in names}
 
     @property
     def tested(self) -> list[Target]:
@@ -103,7 +112,20 @@ def read_roster(suite: Suite, unsaved: Mapping[str, Snapshot] | None = None) -> 
     for catalogue in suite.config.catalogues:
         if catalogue.endpoint in listings:
             _add_catalogue(roster, suite, catalogue, listings[catalogue.endpoint])
+    roster.problems = roster.problems or list(_cases_without_models(suite, roster))
     return roster
+
+
+def _cases_without_models(suite: Suite, roster: Roster) -> Iterator[str]:
+    """A typo in a catalogue model's id shows only now, and would drop a case from a control unseen."""
+    stated, brought = suite.config.controls, preset_cases(suite.config)
+    for id in (id for ids in stated.unrelated if ids not in brought.unrelated for id in ids):
+        if id not in roster.targets:
+            yield f"{MODELS_FILE}: [controls]: `{id}` is not one of this suite's models. {suggest(id, roster.targets)}"
+    labels = roster.labels
+    for label in stated.families:
+        if label not in brought.families and plain_label(label) not in labels:
+            yield f"{MODELS_FILE}: [controls]: no model has the label `{label}`. {suggest(label, labels.values())}"
 
 
 def _news(subject: str, earlier: Snapshot, latest: Snapshot) -> Iterator[CatalogueNews]:
@@ -137,7 +159,8 @@ def _named(suite: Suite, entry: ModelEntry, listings: Mapping[str, dict[str, Lis
     target = _from_listing(
         suite, entry.endpoint, entry.model, listings.get(entry.endpoint, {}).get(entry.model)
     )
-    stated = entry.model_dump(include={"family", "expect", "provider", "unmeasurable", "essays"})
+    stated = entry.model_dump(include={"family", "provider", "unmeasurable", "essays"})
+    stated |= {"expect": entry.public_expect, "expect_source": entry.expect}
     target = replace(target, id=entry.id, price=entry.price or target.price, **stated)
     if not entry.providers:
         yield target
@@ -179,7 +202,11 @@ def _add_catalogue(
         owner, _, model = id.partition("/")
         if owner == endpoint and model.partition("@")[0] not in entries and _is_included(catalogue, model):
             reason = "It has vanished from the catalogue; its record is kept."
-            roster.targets[id] = Target(id, endpoint, model, False, False, passed_over=reason, vanished=True)
+            if catalogue.strict:
+                roster.problems.append(
+                    f"{id} has vanished from a strict catalogue. If that is right, `exclude` it."
+                )
+            roster.targets[id] = Target(id, endpoint, model, False, False, passed_over=reason)
 
 
 def _stand_in(listed: Listed, present: set[str], catalogue: CatalogueEntry) -> tuple[str | None, str | None]:
@@ -193,7 +220,8 @@ def _stand_in(listed: Listed, present: set[str], catalogue: CatalogueEntry) -> t
         return None, "A router is not one stable model."
     if catalogue.text_only and listed.outputs != ["text"]:
         return None, f"It outputs {' and '.join(listed.outputs)}; set `text_only = false` to measure it."
-    if base and variant in _SERVING_VARIANTS:
+    # In a name with no vendor, such as Ollama's, `:thinking` is a tag for other weights.
+    if base and variant in _SERVING_VARIANTS and (variant != "thinking" or "/" in base):
         if base in present:
             return base, f"A serving variant of {base}."
         return None, _UNMEASURABLE_VARIANTS.get(variant)

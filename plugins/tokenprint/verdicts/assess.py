@@ -44,7 +44,7 @@ _INHERITED_FACTS = (
 
 
 def describe_method(method: Method) -> MethodEntry:
-    rewritable = frozenset().union(*method.rewritable.values())
+    rewritable = method.maskable.union(*method.rewritable.values())
     return MethodEntry(
         name=method.name,
         label=method.label,
@@ -125,6 +125,8 @@ def assess(
     _inherit(observations)
 
     problems = [*live.problems, *roster.problems]
+    if live.skipped and not live.attempted:
+        problems.append(f"No model was measured: {next(iter(live.skipped.values()))}.")
     if not roster.targets and not problems:
         problems.append("models.toml lists no models. Add one with `tokenprint add ENDPOINT/MODEL`.")
     spending = None

@@ -6,25 +6,30 @@ from dataclasses import dataclass
 
 from tokenprint.comparison.labels import plain_label
 from tokenprint.references import Reference
-from tokenprint.suite.roster import contract_text
+from tokenprint.suite.roster import Target, contract_text
 from tokenprint.verdicts.observations import Observation
 from tokenprint.verdicts.schema import Claim, Confidence, ModelVerdict
 
 
 class _Witnesses:
-    """Models by something that they share. One model on several hosts is no witness for itself."""
+    """Models by something that they share."""
 
     def __init__(
         self, observations: Iterable[Observation], shared: Callable[[Observation], Hashable]
     ) -> None:
-        self._ids: dict[Hashable, dict[str, str]] = defaultdict(dict)
+        self._targets: dict[Hashable, list[Target]] = defaultdict(list)
         for observation in sorted(observations, key=lambda each: each.target.id):
-            self._ids[shared(observation)].setdefault(observation.target.model, observation.target.id)
+            self._targets[shared(observation)].append(observation.target)
 
-    def besides(self, observation: Observation, shared: Hashable) -> str | None:
-        return next(
-            (id for model, id in self._ids[shared].items() if model != observation.target.model), None
+    def besides(self, observation: Observation, shared: Hashable, *, namesakes: bool = True) -> str | None:
+        """Another model. A namesake, the same model on another host, repeats its label and its contract."""
+        own = observation.target
+        others = (
+            each
+            for each in self._targets[shared]
+            if each is not own and (namesakes or each.model != own.model)
         )
+        return next((each.id for each in others), None)
 
 
 @dataclass(frozen=True)
@@ -96,7 +101,7 @@ class Attributor:
         elif second:
             confidence = "very-high"
             why = (
-                f"Its serving contract equals that of {second} and of no other group, and nothing contradicts it. "
+                f"Its serving contract equals that of {second} and of no other group there, and nothing is against it. "
                 "Both signals pass through one platform."
             )
         else:
@@ -112,16 +117,21 @@ class Attributor:
             exact = signature is not None and observation.verdict.tokenizer == group
             return _Support("family", f"Consistent with the published vocabulary {group}.", exact, group)
         if published := self._published.get(group):
-            basis = f"Consistent with the published vocabulary of {published.name}."
+            basis = f"Consistent with the vocabulary in {published.name}, run offline."
             return _Support("family", basis, observation.rows == published.rows, published.name)
+        unlabelled = not observation.verdict.declared_family
         witnesses = {
             label: witness
             for label in self._labels[group]
-            if (witness := self._declared.besides(observation, (group, label)))
+            if (witness := self._declared.besides(observation, (group, label), namesakes=unlabelled))
         }
         if len(witnesses) == 1:
             [(label, witness)] = witnesses.items()
-            twin = self._declared_twins.besides(observation, (signature, label)) if signature else None
+            twin = (
+                self._declared_twins.besides(observation, (signature, label), namesakes=unlabelled)
+                if signature
+                else None
+            )
             family = self._labels[group][label]
             basis = f"Consistent with {family}, the declared family of {twin or witness} in its group."
             return _Support("family", basis, twin is not None, family)
@@ -130,7 +140,7 @@ class Attributor:
             return _Support(
                 "lineage", f"It likely shares tokenizer lineage with {twin or member}.", twin is not None
             )
-        return _Support("observed", "No reference and no other model shares its vector.")
+        return _Support("observed", f"{observation.verdict.observed} No other model is in its group.")
 
     def _contract_witness(self, observation: Observation) -> str | None:
         """A model of its group with the same contract, where that contract sets the group apart."""
@@ -138,7 +148,7 @@ class Attributor:
         distinctive = (
             contract and len(self._contracts_on[endpoint]) > 1 and len(self._groups_with[shared]) == 1
         )
-        return self._same_contract.besides(observation, shared) if distinctive else None
+        return self._same_contract.besides(observation, shared, namesakes=False) if distinctive else None
 
 
 def _writing_against(

@@ -157,7 +157,7 @@ def reproducibility_control(observations: Sequence[Observation], settings: Contr
             first_runs.append(runs[0].metadata.time)
     gap = settings.min_gap_hours
     summary = (
-        "A model no longer reproduces. Look at its change, then run `pytest --accept-fingerprints` if it is right."
+        "A model no longer reproduces. Its own failure shows the change and what to run next."
         if failures
         else f"Models that reproduce across at least {gap:g} hours: {len(passes)}."
     )

@@ -24,7 +24,7 @@ def without_claims(verdict: ModelVerdict, why: str) -> ModelVerdict:
     if verdict.claim is None and verdict.writing is None:
         return verdict
     writing = verdict.writing and verdict.writing.model_copy(update={"family": None, "reason": why})
-    reason = why if verdict.claim else verdict.reason
+    reason = f"{verdict.observed} {why}" if verdict.claim else verdict.reason
     return verdict.model_copy(
         update={"claim": None, "confidence": None, "family": None, "reason": reason, "writing": writing}
     )
@@ -62,10 +62,7 @@ def judge(report: Report, outcomes: TestOutcomes) -> Report:
     gate.claims_withheld = failed or any(evidence[name].state == "fail" for name in CONTROLS)
     models = report.models
     if gate.claims_withheld:
-        models = [
-            without_claims(verdict, "Attribution is withheld, because a control failed.")
-            for verdict in models
-        ]
+        models = [without_claims(verdict, "Attribution is withheld by the gate.") for verdict in models]
     elif gate.state == "pending":
         models = [verdict.model_copy(update={"provisional": verdict.claim is not None}) for verdict in models]
     return report.model_copy(update={"gate": gate, "models": models})

@@ -16,7 +16,7 @@ _CAUSES: dict[Cause, str] = {
     "tokenizer": "the strings now cost what another vocabulary would charge",
     "template": "the chat template or hidden prompt moved; the vocabulary did not",
     "provider": "another provider serves it, and counts differently",
-    "accounting": "the endpoint counts in another way, which is no evidence of another tokenizer",
+    "accounting": "the counts became unsound, or the text is rewritten before it is counted",
 }
 
 
@@ -55,10 +55,12 @@ def change_message(
     ]
     if not run.valid:
         lines.append(f"  measured  {when(run.metadata.time)}  unmeasurable: {measurement.reason}")
-        return "\n".join([*lines, f"  To measure it again: {command('--measure', model)}"])
-    now = _summary(method, measurement.rows, list(measurement.overheads), measurement.provider)
-    lines.append(f"  measured  {when(run.metadata.time)}  {now}")
-    if moved := moved_rows(before, measurement.rows):
+        if not reverted:
+            return "\n".join([*lines, f"  To measure it again: {command('--measure', model)}"])
+    else:
+        now = _summary(method, measurement.rows, list(measurement.overheads), measurement.provider)
+        lines.append(f"  measured  {when(run.metadata.time)}  {now}")
+    if run.valid and (moved := moved_rows(before, measurement.rows)):
         lines.append(f"  {len(moved)} of {len(before)} rows moved:")
         lines += row_diff(method, ("accepted", "measured"), before, measurement.rows)
     if reverted:

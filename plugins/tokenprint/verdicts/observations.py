@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from tokenprint.cassettes.runs import Run
 from tokenprint.comparison.diagnosis import diagnose
 from tokenprint.comparison.matching import check_expectation, identify
-from tokenprint.fingerprint.measurement import Measurement, rows_hash
+from tokenprint.fingerprint.measurement import Measurement, moved_rows, rows_hash
 from tokenprint.method import Method, Rows
 from tokenprint.references import Reference
 from tokenprint.suite.changes import provider_changed, standing_change
@@ -58,7 +58,7 @@ def show_measurement(verdict: ModelVerdict, method: Method, measurement: Measure
         verdict.tokenizer, verdict.rewriting = found.tokenizer, found.rewriting
         verdict.overhead, verdict.overheads = measurement.overheads[0], list(measurement.overheads)
         verdict.signature = None if None in found.rows else rows_hash(method, found.rows)
-        verdict.reason = f"It {found.describe()}."
+        verdict.reason = verdict.observed = f"It {found.describe()}."
         if found.rewriting:
             verdict.notes.append(
                 f"Text is rewritten before counting: {found.rewriting}. Those rows are set aside."
@@ -138,6 +138,31 @@ class Observer:
             verdict.notes.append(
                 f"It was unreachable later, at {when(last.metadata.time)}: {last.measurement.reason}"
             )
+        since = (
+            each
+            for each in reversed(evidence.runs)
+            if evidence.accepted and each.metadata.time > evidence.accepted.time
+        )
+        if run.valid and (unsound := next((each for each in since if each.measurement.fault), None)):
+            verdict.notes.append(
+                f"Its counts were unsound at {when(unsound.metadata.time)}: {unsound.measurement.reason}"
+            )
+        if observation.target.provider and run.valid and not verdict.provider:
+            verdict.notes.append(
+                f"The replies name no provider, so nothing confirms that {observation.target.provider} served them."
+            )
+        fingerprints = [line for line in verdict.history if line.fingerprint]
+        if run.valid and len(fingerprints) > 1 and fingerprints[-1].runs <= 2:
+            earlier = [
+                each
+                for each in evidence.runs
+                if each.valid and moved_rows(each.measurement.rows, run.measurement.rows)
+            ]
+            if earlier and not standing_change(self.suite, evidence, strict=observation.target.strict):
+                was = identify(self.suite.method, earlier[-1].measurement.rows).describe()
+                verdict.notes.append(
+                    f"It has changed since {when(earlier[-1].metadata.time)}; the vector of that run {was}."
+                )
         if note := self.live.notes.get(verdict.id):
             verdict.notes.append(note)
         if why := self.live.skipped.get(verdict.id):
@@ -157,9 +182,12 @@ class Observer:
                 f"{target.id} is unreachable: {verdict.reason}\n  To try again: {again}"
             )
         elif verdict.status == "unmeasurable" and not target.unmeasurable:
+            declare = (
+                'If this is known, give its entry `unmeasurable = "the reason"`. ' if target.named else ""
+            )
             verdict.problems["measurable"] = (
                 f"{target.id} is unmeasurable: {verdict.reason}\n  The evidence is in {verdict.cassette}.\n"
-                f'  If this is known, give its entry `unmeasurable = "the reason"`. To try again: {again}'
+                f"  {declare}To try again: {again}"
             )
         elif most_days is not None and self.now - run.metadata.time > timedelta(days=most_days):
             verdict.problems["measurable"] = (

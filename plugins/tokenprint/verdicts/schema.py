@@ -53,6 +53,8 @@ class ModelVerdict(Part):
     status: Status
     reason: str
     """Why the confidence is what it is or, without one, why there is none."""
+    observed: str | None = None
+    """How the rows compare with the references, in a sentence."""
     strict: bool = True
     """Whether its problems fail the run. A catalogue model's are news."""
     change: Literal["new", "unchanged"] | Cause | None = None
@@ -176,7 +178,7 @@ class ResolvingPower(Part):
     groups: int
     pairs: int
     indistinguishable_pairs: int
-    """Pairs of measured models in one group: a swap of one for the other would not move a row."""
+    """Pairs of measured models in one group: a swap of one for the other would not change the group."""
 
 
 class News(Part):

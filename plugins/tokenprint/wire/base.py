@@ -61,6 +61,8 @@ class WireFormat(ABC):
     """Cache counts that the prompt count already includes."""
     output_fields: tuple[str, ...] = ()
     """Counts that add up to the billed output."""
+    total_field: str = ""
+    """Where the total is, on APIs that bill reasoning without counting it as output."""
     text_field: str = ""
     """Where the reply's text is; needed only for essays."""
     cap_fields: tuple[str, ...] = ("max_tokens",)
@@ -101,7 +103,8 @@ class WireFormat(ABC):
         return max(_counts(body, self.cached_fields).values(), default=0)
 
     def output_tokens(self, body: Any) -> int:
-        return sum(_counts(body, self.output_fields).values())
+        rest_of_total = (_count(body, self.total_field) or 0) - (self.prompt_tokens(body) or LARGEST_COUNT)
+        return max(sum(_counts(body, self.output_fields).values()), rest_of_total)
 
     def text(self, body: Any) -> str | None:
         text = dig(body, self.text_field)

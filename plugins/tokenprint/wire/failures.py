@@ -23,11 +23,13 @@ FailureKind = Literal[
 ]
 
 _KEY = re.compile(r"api[ _-]?key|security token|credential|unrecognizedclient|authenticat|suspended", re.I)
-_BALANCE = re.compile(r"insufficient[ _](quota|balance|credits?|funds)|billing_error|credit balance", re.I)
+_BALANCE = re.compile(
+    r"insufficient[ _](quota|balance|credits?|funds)|billing_error|credit balance|budget_exceeded", re.I
+)
 _CAP = re.compile(r"max_?(completion_|output_?)?tokens|num_predict", re.I)
 _MODEL = re.compile(r"model_not_found|invalid[ _]model|not a valid model|model.{0,80}not (exist|found)", re.I)
 _TEXT = re.compile(r"flagged|moderation|guardrail|content.filter", re.I)
-_DAILY = re.compile(r"per-day")
+_ONE_MODELS_LIMIT = re.compile(r"per-day|can only afford|model_access|access (to )?(this |the )?model", re.I)
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,9 @@ def _message(body: Any) -> str:
 
 
 def _kind(status: int, signs: str, *, upstream: bool) -> FailureKind:
-    if 300 <= status < 400 or (upstream and status in (401, 402, 403)) or _DAILY.search(signs):
+    if status in (400, 403) and _TEXT.search(signs):
+        return "refused"
+    if 300 <= status < 400 or (upstream and status in (401, 402, 403)) or _ONE_MODELS_LIMIT.search(signs):
         return "model"
     if status == 402 or (status < 500 and _BALANCE.search(signs)):
         return "model" if upstream else "balance"
@@ -66,8 +70,6 @@ def _kind(status: int, signs: str, *, upstream: bool) -> FailureKind:
         return "cap"
     if status == 404 or _MODEL.search(signs):
         return "model"
-    if _TEXT.search(signs):
-        return "refused"
     if status == 403 and re.search("model|region", signs, re.I):
         return "model"
     if status == 401 or (_KEY.search(signs) and not upstream):

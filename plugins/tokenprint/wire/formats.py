@@ -22,6 +22,7 @@ class _OpenAIStyle(WireFormat):
     version_path = "/v1"
     pasted_routes = r"/(chat/completions|completions|responses|models)"
     list_path = "/models"
+    total_field = "usage.total_tokens"
 
     def model_page(self, body: Any) -> ModelPage:
         # Only the query is followed: a link to another host must never receive the key.

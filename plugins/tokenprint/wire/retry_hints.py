@@ -31,6 +31,11 @@ def _hints(
         return  # The reset headers below come with every reply.
     yield headers.get("x-ratelimit-reset"), lambda text: float(text) / 1000 - time.time()
     for limit in ("requests", "tokens"):
+        remaining = headers.get(f"x-ratelimit-remaining-{limit}") or headers.get(
+            f"anthropic-ratelimit-{limit}-remaining"
+        )
+        if remaining not in (None, "0"):
+            continue  # Another limit was hit, and this one may not reset for hours.
         yield headers.get(f"x-ratelimit-reset-{limit}"), _duration
         yield (
             headers.get(f"anthropic-ratelimit-{limit}-reset"),

@@ -7,15 +7,18 @@ import itertools
 import random
 import statistics
 import sys
+import tempfile
 from collections import Counter
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from relatives import RANKED, without_its_last
 
+import tokenprint
 from tokenprint.columns import aligned
 from tokenprint.comparison.matching import identify
 from tokenprint.fingerprint.measurement import moved_rows
-from tokenprint.lab import TEMPLATES, LabModel, faults
+from tokenprint.lab import TEMPLATES, Lab, LabModel, faults
 from tokenprint.lab.simulation import Simulated, simulate
 from tokenprint.method import Rows, get_method
 from tokenprint.references import library
@@ -66,33 +69,59 @@ UNSOUND: dict[str, Recipe] = {
 }
 
 
-def trial(recipe: Recipe, seed: int) -> tuple[str, int]:
+def model_for(recipe: Recipe, seed: int) -> LabModel:
     rng = random.Random(seed)
     name = rng.choice(MODERN)
-    model = LabModel(name, rng.choice(list(TEMPLATES)), recipe(rng, name), seed=seed)
-    measurement, requests, _ = simulate(model, seed)
-    if measurement.status != "measured":
-        return "unmeasurable", requests
-    rows = identify(METHOD, measurement.rows).rows
-    if moved_rows(rows, REFERENCES[name]):
-        return "wrong", requests
-    return ("partial" if None in measurement.rows else "exact"), requests
+    return LabModel(name, rng.choice(list(TEMPLATES)), recipe(rng, name), seed=seed)
+
+
+def outcome(model: LabModel, rows: Rows) -> str:
+    if not rows:
+        return "undecided"
+    if moved_rows(identify(METHOD, rows).rows, REFERENCES[str(model.vocabulary)]):
+        return "wrong"
+    return "partial" if None in rows else "exact"
 
 
 def tally(recipes: dict[str, Recipe], runs: int = RUNS) -> None:
-    outcomes = ("exact", "partial", "unmeasurable", "wrong")
+    outcomes = ("exact", "partial", "undecided", "wrong")
     table: list[Sequence[object]] = [("endpoint", "runs", *outcomes, "median requests", "most")]
     for number, (name, recipe) in enumerate(recipes.items()):
-        results, requests = zip(*(trial(recipe, number * runs + seed) for seed in range(runs)), strict=True)
+        models = [model_for(recipe, number * runs + seed) for seed in range(runs)]
+        trials = [simulate(model, model.seed) for model in models]
+        results = [outcome(model, each.measurement.rows) for model, each in zip(models, trials, strict=True)]
+        requests = [each.requests for each in trials]
         table.append(
             (name, runs, *map(results.count, outcomes), round(statistics.median(requests)), max(requests))
         )
     print("\n".join(aligned(table)), end="\n\n")
 
 
+def transient_errors() -> None:
+    """Retries live in the HTTP client, so these runs go over real sockets."""
+    errors = [
+        faults.Failing(500, share=0.08),
+        faults.Failing(503, share=0.04),
+        faults.ErrorIn200(share=0.04),
+        faults.HangsUp(share=0.04),
+    ]
+    models = {f"m{seed}": model_for(lambda *_: errors, seed) for seed in range(RUNS)}
+    with Lab(dict(models)) as lab, tempfile.TemporaryDirectory() as folder:
+        settings = (
+            f'[endpoints.lab]\nurl = "{lab.url}"\nconcurrency = 128\n[[catalogues]]\nendpoint = "lab"\n'
+        )
+        (Path(folder) / "models.toml").write_text(settings)
+        report = tokenprint.measure(folder)
+    results = Counter(outcome(models[each.model], tuple(each.rows.values())) for each in report.models)
+    print(
+        f"transient errors on a fifth of requests: {dict(results)}, {len(lab.requests) / RUNS:.0f} requests a run\n"
+    )
+
+
 def fault_table() -> None:
     tally({"honest": lambda *_: []}, 1000)
     tally(RECOVERABLE | UNSOUND)
+    transient_errors()
 
 
 def backend_table() -> None:

@@ -126,6 +126,7 @@ def test_a_catalogue_models_change_is_news_until_a_later_run_confirms_it(suite):
     assert (suite.model("a")["change"], suite.model("a")["claim"]) == ("tokenizer", None)
     assert suite.run("--measure").ret == 0
     assert (suite.model("a")["change"], suite.model("a")["family"]) == ("unchanged", "qwen2")
+    assert "the vector of that run matches llama3" in " ".join(suite.model("a")["notes"])
     suite.catalogues[0]["strict"] = True
     suite.serve("a", "tekken")
     assert suite.run("--measure").ret == suite.run("--measure").ret == 1
@@ -303,3 +304,22 @@ def test_a_plain_list_is_read_by_its_names(suite):
 def test_a_run_that_measured_nothing_is_no_pass(suite):
     list_models(suite, entry("a", pricing={"prompt": "0.001", "completion": "0"}))
     assert [suite.run("--measure", f"--measure-budget={budget}").ret for budget in (10, 0)] == [0, 1]
+
+
+def test_a_catalogue_models_lost_cassette_is_not_just_news(suite):
+    list_models(suite, entry("a"), entry("b"))
+    suite.run("--measure")
+    suite.cassettes("a")[0].unlink()
+    assert suite.run().ret == 1
+
+
+@pytest.mark.parametrize("status", [400, 404])
+def test_a_gateway_that_names_providers_but_takes_no_pin(suite, status):
+    class NoPins(faults.Fault):
+        def admit(self, request):
+            if "provider" in request.body:
+                faults.Failing(status).admit(request)
+
+    with Lab({"a": LabModel("llama3", faults=[NoPins()], provider="North Star")}) as gateway:
+        suite.endpoints["lab"] = {"url": gateway.url}
+        assert suite.add("a", None, expect="llama3").run("--measure").ret == 0

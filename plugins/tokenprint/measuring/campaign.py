@@ -53,20 +53,20 @@ class Campaign:
             } | live.skipped
         self._fetch_published_tokenizers(targets)
         if not live.skipped:
-            suite.writable(_UNFINISHED).unlink()
+            suite.inside(_UNFINISHED).unlink()
 
     def _begin(self, *, resume: bool) -> None:
         suite = self.upkeep.suite
-        if (marker := suite.writable(_UNFINISHED)).exists():
+        if (marker := suite.inside(_UNFINISHED)).exists():
             for folder in ("cassettes", "fingerprints"):
-                for leftover in suite.writable(folder).rglob(".*.partial"):
+                for leftover in suite.inside(folder).rglob(".*.partial"):
                     leftover.unlink()
         if not resume:
             write_atomically(marker, datetime.now(UTC).isoformat().encode())
 
     def _finished_before(self, targets: Sequence[Target]) -> set[str]:
         """The models that the interrupted run reached. Their records may lag their cassettes, so those catch up."""
-        marker = self.upkeep.suite.writable(_UNFINISHED)
+        marker = self.upkeep.suite.inside(_UNFINISHED)
         try:
             started = datetime.fromisoformat(marker.read_text())
         except (FileNotFoundError, ValueError):

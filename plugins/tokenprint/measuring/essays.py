@@ -64,7 +64,7 @@ def record_essays(
             metadata = EssayMetadata(
                 model=job.id, local=caller.connection.address.local, time=datetime.now(UTC)
             )
-            write_cassette(suite.writable(file), metadata, [exchange])
+            write_cassette(suite.inside(file), metadata, [exchange])
         progress.update()
 
     async def record_all() -> None:

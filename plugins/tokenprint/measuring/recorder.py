@@ -4,7 +4,7 @@ import asyncio
 import re
 import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -43,6 +43,7 @@ class Job:
     overheads: Sequence[int] | None = None
     provider: str | None = None
     pin: Pin | None = None
+    pinning: bool = True
     cap: OutputCap | None = None
     price: Price | None = None
 
@@ -85,8 +86,7 @@ class Recorder:
     def __init__(self, job: Job, connection: Connection, budget: Budget, method: Method) -> None:
         self._job, self._connection, self._method = job, connection, method
         self._caller = new_caller(job, connection, budget)
-        # Listing a model's hosts would be a sixth request in a quick check.
-        self._routing = Routing(connection, job.model, job.provider, job.pin, not job.quick)
+        self._routing = Routing(connection, job.model, job.provider, job.pin, job.pinning)
         self._seed = secrets.token_hex(8)
         self._strategy = Strategy(method, np.random.default_rng(int(self._seed, 16)), job.known)
         self._exchanges: list[Exchange] = []
@@ -105,6 +105,9 @@ class Recorder:
         except NotMeasured:
             raise
         except Stopped as error:
+            if self._routing.guessed and self._caller.successes == 1:
+                unpinned = replace(self._job, pin=None, pinning=False)
+                return await Recorder(unpinned, self._connection, self._caller.budget, self._method).record()
             stopped = str(error)
         confirmed, meter = self._strategy.confirmed, self._caller.meter
         metadata = RunMetadata(
@@ -134,6 +137,8 @@ class Recorder:
         for outcome in await asyncio.gather(*map(self._ask, asks), return_exceptions=True):
             if isinstance(outcome, BaseException):
                 raise outcome
+        if len(asks) > 1 and self._caller.successes == 1 and (error := self._strategy.readings[-1].error):
+            raise Stopped(error)  # Nothing but the opening baseline was answered.
 
     async def _ask(self, ask: Ask) -> None:
         try:

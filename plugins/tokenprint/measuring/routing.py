@@ -28,7 +28,7 @@ class Routing:
     requested: str | None
     """The provider that the user named, which is never swapped for another."""
     pin: Pin | None
-    may_list_hosts: bool = True
+    enabled: bool = True
     _hosts: list[Listed] | None = None
 
     async def start(self) -> None:
@@ -53,10 +53,15 @@ class Routing:
             if name and _plain(name) not in (_plain(self.pin.name), _plain(self.pin.tag)):
                 raise self.not_honoured(name)
             self.pin = self.pin.model_copy(update={"name": name or self.pin.name})
-        elif not name:
+        elif not (name and self.enabled):
             self.pin = None
         elif not self.pin or self.pin.name != name:
             self.pin = await self.pin_for(name)
+
+    @property
+    def guessed(self) -> bool:
+        """The pin is only a display name, from a gateway that lists no hosts and may take no pin at all."""
+        return bool(self.pin and not self.requested and self._hosts == [])
 
     def not_honoured(self, name: str) -> Stopped:
         return Stopped(f"{name} answered, although the requests were pinned to {self.requested}")
@@ -64,7 +69,6 @@ class Routing:
     async def _listed_hosts(self) -> list[Listed]:
         if self._hosts is None:
             self._hosts = []
-            if self.may_list_hosts:
-                with contextlib.suppress(Stopped):
-                    self._hosts = await fetch_listing(self.connection, self.model, attempts=1)
+            with contextlib.suppress(Stopped):
+                self._hosts = await fetch_listing(self.connection, self.model, attempts=1)
         return self._hosts

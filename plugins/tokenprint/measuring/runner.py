@@ -89,7 +89,7 @@ class Runner:
 
     def _store(self, target: Target, recording: Recording) -> None:
         suite, evidence = self.upkeep.suite, self.evidence[target.id]
-        path = suite.writable(suite.runs_folder(target.id)) / cassette_name(recording.metadata.time)
+        path = suite.inside(suite.runs_folder(target.id)) / cassette_name(recording.metadata.time)
         write_cassette(path, recording.metadata, recording.exchanges)
         # Read back from the file, so that a live run and its replay cannot disagree.
         if run := read_run(path, target.id, suite.method, suite.formats):

@@ -48,7 +48,7 @@ def take_snapshots(
         snapshots[subject] = Snapshot("", now, {item.id: item for item in listed})
         if store:
             uri = connection.public_uri(hosts_path(model) if model else connection.wire.list_path or "")
-            _store(suite.writable(suite.listing_folder(subject)), subject, uri, listed, now)
+            _store(suite.inside(suite.listing_folder(subject)), subject, uri, listed, now)
 
     async def take_all() -> None:
         await asyncio.gather(*map(take, entries))

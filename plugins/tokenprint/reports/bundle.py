@@ -67,5 +67,5 @@ def evidence_bundle(
 ) -> dict[str, bytes]:
     files = {MODELS_FILE: public_models_file(suite, roster).encode()}
     return files | {
-        file: (suite.root / file).read_bytes() for file in evidence_files(suite, roster, evidence, report)
+        file: suite.inside(file).read_bytes() for file in evidence_files(suite, roster, evidence, report)
     }

@@ -65,7 +65,7 @@ def _replace_folder(folder: Path, contents: Mapping[str, bytes]) -> None:
 def write_reports(
     suite: Suite, roster: Roster, evidence: Mapping[str, Evidence], report: Report, publication: Report | None
 ) -> None:
-    published = suite.writable(PUBLISHED)
+    published = suite.inside(PUBLISHED)
     try:
         if not published.exists() and _aside(published, "old").is_dir():
             _aside(published, "old").rename(published)  # A run was killed in the middle of the swap.
@@ -73,10 +73,10 @@ def write_reports(
             report.commit = publication.commit = _commit(suite.root)
         documents = _documents(report)
         for name, content in documents.items():
-            write_atomically(suite.writable(f"reports/{name}"), content, durable=False)
+            write_atomically(suite.inside(f"reports/{name}"), content, durable=False)
         proof = evidence_bundle(suite, roster, evidence, report)
         site = proof | documents | render_site(report)
-        _replace_folder(suite.writable(SITE), site)
+        _replace_folder(suite.inside(SITE), site)
         if publication:
             _replace_folder(
                 published,
@@ -106,5 +106,5 @@ def write_shard(suite: Suite, others: Iterable[str]) -> None:
         if not {path.as_posix(), path.parent.as_posix()} & theirs and (suite.root / path).is_file()
     ]
     _replace_folder(
-        suite.writable(SHARD), {path.as_posix(): (suite.root / path).read_bytes() for path in own}
+        suite.inside(SHARD), {path.as_posix(): suite.inside(path.as_posix()).read_bytes() for path in own}
     )

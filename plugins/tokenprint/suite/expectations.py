@@ -77,7 +77,7 @@ def store_expectation(suite: Suite, source: str, file: Path | None = None) -> No
     fresh = _run_offline(suite, source, file)
     if fresh != stored:
         write_atomically(
-            suite.writable(suite.expectation_file(source)), fresh.model_dump_json(indent=1).encode()
+            suite.inside(suite.expectation_file(source)), fresh.model_dump_json(indent=1).encode()
         )
 
 

@@ -69,8 +69,8 @@ class Suite:
         except (OSError, ValueError, LookupError, TypeError):
             return set()
 
-    def writable(self, relative: str) -> Path:
-        """A path to write to. A link, as a pull request could add, must not lead outside the suite."""
+    def inside(self, relative: str) -> Path:
+        """A path to write to or to publish from. A link, as a pull request could add, must not lead outside the suite."""
         path = self.root / relative
         if not path.resolve().is_relative_to(self.root):
             raise TokenprintError(
@@ -83,9 +83,9 @@ class Suite:
         """Hold the suite for one run. The lock dies with its process, so a killed run leaves none behind."""
         from filelock import FileLock, Timeout
 
-        path = self.writable(".tokenprint/lock")
+        path = self.inside(".tokenprint/lock")
         path.parent.mkdir(exist_ok=True)
-        if not (ignore := self.writable(".tokenprint/.gitignore")).exists():
+        if not (ignore := self.inside(".tokenprint/.gitignore")).exists():
             ignore.write_text("*\n")
         lock = FileLock(path)
         try:

@@ -81,7 +81,7 @@ class Upkeep:
         return check_expectation(self.suite.method, run.measurement.rows, expected)[0] == "contradicted"
 
     def _set_damage_aside(self, target: Target, evidence: Evidence) -> None:
-        folder = self.suite.writable(self.suite.runs_folder(target.id))
+        folder = self.suite.inside(self.suite.runs_folder(target.id))
         for name in evidence.damaged.keys() & set(evidence.files):
             (folder / name).replace(folder / f"{name}.damaged")
             evidence.files.remove(name)
@@ -114,7 +114,7 @@ class Upkeep:
             {*(run.name for run in evidence.runs), *evidence.damaged.keys() & set(record.cassettes)}
         )
         write_atomically(
-            suite.writable(suite.record_file(target.id)), f"{record.model_dump_json(indent=1)}\n".encode()
+            suite.inside(suite.record_file(target.id)), f"{record.model_dump_json(indent=1)}\n".encode()
         )
         for run in pruned:
-            (suite.writable(folder) / run.name).unlink()
+            (suite.inside(folder) / run.name).unlink()

@@ -127,6 +127,8 @@ def assess(
     problems = [*live.problems, *roster.problems]
     if live.skipped and not live.attempted:
         problems.append(f"No model was measured: {next(iter(live.skipped.values()))}.")
+    if roster.targets and not problems and not any(each.run or each.verdict.strict for each in observations):
+        problems.append("No model has been measured. Run `pytest --measure`.")
     if not roster.targets and not problems:
         problems.append("models.toml lists no models. Add one with `tokenprint add ENDPOINT/MODEL`.")
     spending = None

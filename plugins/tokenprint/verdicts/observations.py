@@ -6,10 +6,10 @@ from datetime import datetime, timedelta
 from tokenprint.cassettes.runs import Run
 from tokenprint.comparison.diagnosis import diagnose
 from tokenprint.comparison.matching import check_expectation, identify
-from tokenprint.fingerprint.measurement import Measurement, moved_rows, rows_hash
+from tokenprint.fingerprint.measurement import Measurement, rows_hash
 from tokenprint.method import Method, Rows
 from tokenprint.references import Reference
-from tokenprint.suite.changes import provider_changed, standing_change
+from tokenprint.suite.changes import standing_change
 from tokenprint.suite.evidence import Evidence
 from tokenprint.suite.history import cited_runs, compact, line_of
 from tokenprint.suite.layout import Suite
@@ -17,6 +17,7 @@ from tokenprint.suite.live import LiveRun
 from tokenprint.suite.roster import Target
 from tokenprint.suite.upkeep import has_nothing_to_compare
 from tokenprint.verdicts.messages import change_message, command, contradiction_message, when
+from tokenprint.verdicts.notes import notes_on
 from tokenprint.verdicts.schema import Expectation, ModelVerdict
 
 
@@ -80,7 +81,7 @@ class Observer:
             model=target.id.partition("/")[2],
             status="unreachable",
             reason="",
-            strict=target.strict,
+            strict=target.strict or bool(evidence.damaged or evidence.damaged_record),
             declared_family=target.family or target.label,
             exception=suite.config.controls.exceptions.get(target.id) or target.unmeasurable,
             history=compact(
@@ -130,47 +131,11 @@ class Observer:
         verdict.measured_at, verdict.local, verdict.spent = metadata.time, metadata.local, metadata.spent
         verdict.check = metadata.kind if verdict.status != "unreachable" else None
         verdict.cassette = f"{self.suite.runs_folder(verdict.id)}/{run.name}"
-        if metadata.kind == "quick" and (full := evidence.latest_full):
-            verdict.notes.append(
-                f"A quick check confirmed the full measurement of {when(full.metadata.time)}."
-            )
-        if (last := evidence.runs[-1]) is not run:
-            verdict.notes.append(
-                f"It was unreachable later, at {when(last.metadata.time)}: {last.measurement.reason}"
-            )
-        since = (
-            each
-            for each in reversed(evidence.runs)
-            if evidence.accepted and each.metadata.time > evidence.accepted.time
-        )
-        if run.valid and (unsound := next((each for each in since if each.measurement.fault), None)):
-            verdict.notes.append(
-                f"Its counts were unsound at {when(unsound.metadata.time)}: {unsound.measurement.reason}"
-            )
-        if observation.target.provider and run.valid and not verdict.provider:
-            verdict.notes.append(
-                f"The replies name no provider, so nothing confirms that {observation.target.provider} served them."
-            )
-        fingerprints = [line for line in verdict.history if line.fingerprint]
-        if run.valid and len(fingerprints) > 1 and fingerprints[-1].runs <= 2:
-            earlier = [
-                each
-                for each in evidence.runs
-                if each.valid and moved_rows(each.measurement.rows, run.measurement.rows)
-            ]
-            if earlier and not standing_change(self.suite, evidence, strict=observation.target.strict):
-                was = identify(self.suite.method, earlier[-1].measurement.rows).describe()
-                verdict.notes.append(
-                    f"It has changed since {when(earlier[-1].metadata.time)}; the vector of that run {was}."
-                )
+        verdict.notes += notes_on(self.suite, observation.target, evidence, run)
         if note := self.live.notes.get(verdict.id):
             verdict.notes.append(note)
         if why := self.live.skipped.get(verdict.id):
             verdict.notes.append(f"It was not measured in this run: {why}.")
-        if (accepted := evidence.accepted) and accepted.pin and run.valid and provider_changed(accepted, run):
-            verdict.notes.append(
-                f"It was accepted from {accepted.pin.name} and is now served by {verdict.provider}."
-            )
 
     def _check_measurable(self, observation: Observation) -> None:
         verdict, target, run = observation.verdict, observation.target, observation.run

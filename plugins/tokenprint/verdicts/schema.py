@@ -56,7 +56,7 @@ class ModelVerdict(Part):
     observed: str | None = None
     """How the rows compare with the references, in a sentence."""
     strict: bool = True
-    """Whether its problems fail the run. A catalogue model's are news."""
+    """Whether its problems fail the run. A catalogue model's are news, unless its files are damaged."""
     change: Literal["new", "unchanged"] | Cause | None = None
     """Against the accepted fingerprint. Null where the model was not reached."""
     tokenizer: str | None = None

@@ -70,7 +70,7 @@ class Suite:
             return set()
 
     def inside(self, relative: str) -> Path:
-        """A path to write to or to publish from. A link, as a pull request could add, must not lead outside the suite."""
+        """A path to write or publish. A link, as a pull request could add, must not lead outside the suite."""
         path = self.root / relative
         if not path.resolve().is_relative_to(self.root):
             raise TokenprintError(

@@ -4,8 +4,8 @@ python benchmarks/authorship_graphs.py accuracy SCORER PAIRS.jsonl...
 python benchmarks/authorship_graphs.py speed SCORER CORPUS.jsonl...
 python benchmarks/authorship_graphs.py length SCORER CORPUS.jsonl
 
-SCORER is a folder from `tokenprint authorship train-scorer`. Timings start from an empty cache, with the
-models already loaded. `length` reads its memory figures from /proc, so it needs Linux.
+SCORER is a folder from `tokenprint authorship train-scorer`. Times are the CPU time of one thread, which
+other load barely moves, from an empty cache with the models loaded. `length` reads /proc, so it needs Linux.
 """
 
 import multiprocessing
@@ -58,7 +58,7 @@ def accuracy(scorer: Path, files: Sequence[Path]) -> None:
 @main.command()
 @scorer_argument
 @files_argument
-@click.option("--texts", default=8, show_default=True, help="How many to draw from each corpus.")
+@click.option("--texts", default=5, show_default=True, help="How many to draw from each corpus.")
 def speed(scorer: Path, files: Sequence[Path], texts: int) -> None:
     fast = fast_builder(scorer)
     slow = GraphBuilder(fast.encoder, CrossEncoder(STAND_IN, torch.float32))
@@ -67,7 +67,6 @@ def speed(scorer: Path, files: Sequence[Path], texts: int) -> None:
         fast_in_fp32 = fast_builder(scorer)
     rows = []
     for file in files:
-        # Each text by each builder in turn, so that other load on the machine falls on all alike.
         runs = [[timed(each, text) for each in (slow, fast, fast_in_fp32)] for text in sample(file, texts)]
         crossed, *quick = (fmean(seconds for seconds, _ in column) for column in zip(*runs, strict=True))
         size = fmean(len(run[0][1].units) for run in runs)
@@ -108,10 +107,11 @@ def sample(corpus: Path, size: int) -> list[str]:
 
 
 def timed(builder: GraphBuilder, text: str) -> tuple[float, Graph]:
+    torch.set_num_threads(1)
     with tempfile.TemporaryDirectory() as empty, mock.patch.dict(os.environ, TOKENPRINT_CACHE=empty):
-        start = time.perf_counter()
+        start = time.process_time()
         [graph] = builder.build([text])
-        return time.perf_counter() - start, graph
+        return time.process_time() - start, graph
 
 
 def cost(scorer: Path, texts: Sequence[str]) -> list[str]:

@@ -54,6 +54,7 @@ def test_a_written_corpus_reads_back(tmp_path):
         ("a.jsonl", '{"body": "a"}', 'line 1: expected one object with the field "text"'),
         ("a.jsonl", '{"text": ["a"]}', '"text" must be a string'),
         ("a.jsonl", '{"id": 1, "text": "a"}\n{"id": 1, "text": "b"}', "'1' is used more than once"),
+        ("a.csv", "text,family\na,owl\nb,Owl.", "both 'owl' and 'Owl.'"),
         ("a.csv", "id,body\n1,a", 'no header with a column called "text"'),
         ("a.csv", "text,family\nYes, and no,owl", "line 2: 3 cells under a header of 2"),
         ("a.csv", 'id,text\n1,a\n2,"never closed\n3,c', "line 3: unexpected end of data"),
@@ -91,7 +92,7 @@ def test_topics_are_split_whole_whatever_the_order(essays):
 
 
 def test_a_topic_in_train_and_test_is_set_aside():
-    splits = [("tax", "train"), ("tax", "test"), ("art", "Train"), ("war", "validation")]
+    splits = [("tax", "train"), ("tax", "test"), ("art", "train"), ("war", "validation")]
     texts = [Text(str(row), "", topic_id=topic, split=split) for row, (topic, split) in enumerate(splits)]
     kept, skipped = split_by_topic(texts)
     assert [(text.topic, text.split) for text in kept] == [("art", "train"), ("war", "dev")]

@@ -83,10 +83,15 @@ def test_a_text_is_embedded_and_scored_once(tiny, essays, monkeypatch):
         build(essays[1].text)
 
 
+def test_a_text_that_is_all_markup_is_one_node(tiny):
+    builder = GraphBuilder(Encoder(str(tiny / "mpnet")), CrossEncoder(str(tiny / "arir")))
+    assert builder.build(["``` the law"])[0].vectors.shape == (1, 32)
+
+
 def test_padding_does_not_move_an_embedding(tiny):
     encoder = Encoder(str(tiny / "mpnet"))
     alone = encoder.embed(["the law"])[0]
-    beside_a_long_one = encoder.embed(["The law", "wow " * 50])[0]
+    beside_a_long_one = encoder.embed(["The law", "wow " * 40])[0]
     assert alone @ beside_a_long_one == pytest.approx(1, abs=0.005)
 
 

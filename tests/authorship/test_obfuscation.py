@@ -60,10 +60,10 @@ def test_marian_models_translate_there_and_back_sentence_by_sentence(tiny):
 def test_dipper_is_sent_the_papers_settings(tiny, monkeypatch):
     sent, batches = [], pretrained.batches
 
-    def spy(tokenizer, encoded):
+    def spy(tokenizer, encoded, **options):
         sent.extend(encoded["input_ids"])
         spy.tokenizer = tokenizer
-        return batches(tokenizer, encoded)
+        return batches(tokenizer, encoded, **options)
 
     monkeypatch.setattr(pretrained, "batches", spy)
     assert len(rewriters.local_rewriter("paraphrase", str(tiny / "dipper"))(["The law. Not wow."])) == 1

@@ -27,7 +27,8 @@ def writer(author):
 
 
 @pytest.mark.parametrize(
-    ("author", "written", "confidence"), [("lister", "lister", "high"), ("talker", "talker", "moderate"), ("stranger", None, "high")]
+    ("author", "written", "confidence"),
+    [("lister", "lister", "high"), ("talker", "talker", "moderate"), ("stranger", None, "high")],
 )
 def test_only_a_confident_contradiction_moves_confidence(suite, author, written, confidence):
     suite.add("a", writer(author), family="Lister", essays=6).run("--measure")

@@ -59,6 +59,7 @@ def read_corpus(path: Path) -> list[Text]:
         raise TokenprintError(
             f"{path}: the id {repeated[0]!r} is used more than once. Give each text its own."
         )
+    _refuse_near_duplicates(texts, path)
     return texts
 
 
@@ -119,6 +120,16 @@ def screen_for_training(texts: Iterable[Text], label: str = "family") -> tuple[l
     return [text for text in usable if getattr(text, label) in enough], skipped
 
 
+def _refuse_near_duplicates(texts: Sequence[Text], path: Path) -> None:
+    """`Llama` beside `llama` would be learnt as a rival family, or tested as another topic."""
+    for field in ("family", "model", "version", "topic_id"):
+        spellings: dict[str, str] = {}
+        for value in filter(None, (getattr(text, field) for text in texts)):
+            first = spellings.setdefault(unicodedata.normalize("NFKC", value).casefold().rstrip("."), value)
+            if first != value:
+                raise TokenprintError(f'{path}: "{field}" is both {first!r} and {value!r}. Spell it one way.')
+
+
 def _is_text_file(file: Path, root: Path) -> bool:
     hidden = any(part.startswith(".") for part in file.relative_to(root).parts)
     return file.suffix.lower() in _TEXT_SUFFIXES and not hidden and not file.is_dir()
@@ -137,7 +148,7 @@ def _from_row(row: Row, path: Path, line: int) -> Text:
         if isinstance(value, bool | list | dict):
             raise TokenprintError(f'{path}, line {line}: "{name}" must be a string.')
         if value is not None and (cleaned := canonical(str(value))):
-            values[name] = cleaned
+            values[name] = cleaned.lower() if name in ("split", "variant") else cleaned
     return Text(**values)
 
 

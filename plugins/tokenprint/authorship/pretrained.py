@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -65,14 +66,18 @@ def load(
     return tokenizer, model.to(best_device()).eval()
 
 
-def batches(tokenizer: Any, encoded: Any, *, tokens: int = 2048) -> Iterator[tuple[list[int], Any]]:
-    """Padded batches of about `tokens` tokens with their rows' positions. Like lengths waste no padding."""
-    if best_device().type == "cuda":
-        tokens *= 16
+def batches(tokenizer: Any, encoded: Any, *, generating: bool = False) -> Iterator[tuple[list[int], Any]]:
+    """Padded batches of rows of like length, with those rows' positions."""
+    on_gpu = best_device().type == "cuda"
+    tokens = 32_768 if on_gpu else 2048
+    # A CPU pays for each padding token in full, but a GPU or a decoder gains more from a full batch.
+    most_padding = tokens if on_gpu or generating else 64
     lengths: Sequence[int] = [len(ids) for ids in encoded["input_ids"]]
     waiting = sorted(range(len(lengths)), key=lambda row: -lengths[row])
     while waiting:
-        size = max(1, tokens // lengths[waiting[0]])
+        longest = lengths[waiting[0]]
+        padding = accumulate(longest - lengths[row] for row in waiting[: max(1, tokens // longest)])
+        size = sum(total <= most_padding for total in padding)
         rows, waiting = waiting[:size], waiting[size:]
         columns = {field: [values[row] for row in rows] for field, values in encoded.items()}
         yield rows, tokenizer.pad(columns, return_tensors="pt").to(best_device())

@@ -101,7 +101,8 @@ class _Generator:
         tokenizer, model = self._loaded
         torch.manual_seed(0)
         replies = [b""] * len(prompts)
-        for rows, batch in pretrained.batches(tokenizer, tokenizer(prompts, truncation=True, max_length=512)):
+        encoded = tokenizer(prompts, truncation=True, max_length=512)
+        for rows, batch in pretrained.batches(tokenizer, encoded, generating=True):
             limit = min(2 * batch["input_ids"].shape[1] + 8, 511)
             generated = model.generate(**batch, max_new_tokens=limit, **self._decoding)
             for row, tokens in zip(rows, generated.cpu(), strict=True):

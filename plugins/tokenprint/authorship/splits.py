@@ -51,7 +51,7 @@ def held_out_topics(texts: Sequence[Text], share: float = _DEV_SHARE) -> set[str
 
 
 def _split_of(text: Text) -> str:
-    if (split := _SPLITS.get((text.split or "").lower())) is None:
+    if (split := _SPLITS.get(text.split or "")) is None:
         raise TokenprintError(
             f"The text {text.id!r} has the split {text.split!r}. Give every text train, dev or test, "
             "or leave the field out of all of them."

@@ -35,7 +35,7 @@ def test_train_then_attribute(cli, classifier, unseen, tiny_graphs, tmp_path):
     trained = cli("train", tmp_path / "train.jsonl", "--out", model, *options)
     assert "Skipped empty: the text is empty" in trained.stderr
     assert "'rare' has 1 of the 5" in trained.stderr
-    assert {file.suffix for file in model.iterdir()} == {".json", ".safetensors"}
+    assert {file.suffixes[0] for file in model.iterdir()} == {".json", ".safetensors"}
 
     short, *rest = verdicts(cli("attribute", tmp_path / "new.jsonl", "--model", model, "--json"))
     assert (short["best"], short["family"], "too short" in short["reason"]) == (None, None, True)

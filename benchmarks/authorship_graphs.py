@@ -27,9 +27,9 @@ from tokenprint.authorship import pretrained
 from tokenprint.authorship.corpus import read_corpus
 from tokenprint.authorship.fast_scorer import FastScorer
 from tokenprint.authorship.graphs import Graph, GraphBuilder
-from tokenprint.authorship.markdown import table
 from tokenprint.authorship.relation_pairs import Pair, agreement, read_pairs
 from tokenprint.authorship.relations import CrossEncoder, Scorer
+from tokenprint.markdown import table
 
 STAND_IN = "cross-encoder/nli-MiniLM2-L6-H768"
 WARM_UP = "This loads the models. It is not timed."

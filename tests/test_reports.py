@@ -43,7 +43,11 @@ def test_text_from_users_and_endpoints_stays_text(suite):
         r"'=HYPERLINK(1)\x1b[2J",
         "11",
     )
-    [line] = [line for line in (suite.root / "reports/report.md").read_text().splitlines() if "img" in line]
+    [line] = [
+        line
+        for line in (suite.root / "reports/report.md").read_text().splitlines()
+        if line.startswith("| lab/")
+    ]
     assert (line.count("|"), set("<[@") & set(line), "http://" in line) == (10, set(), False)
     assert (
         ElementTree.parse(suite.root / "junit.xml").find(".//property[@name='tokenprint.id']").get("value")

@@ -12,10 +12,10 @@ from tokenprint.authorship.evaluation.experiments import BEST, CHOSEN, Plan, Row
 from tokenprint.authorship.evaluation.study import Column, arrange
 from tokenprint.authorship.evaluation.trials import Network, Outcome, controlled
 from tokenprint.authorship.graphs import Graph
-from tokenprint.authorship.markdown import table
 from tokenprint.authorship.networks import Design
 from tokenprint.authorship.relations import pairs
 from tokenprint.errors import TokenprintError
+from tokenprint.markdown import table
 
 
 def graph_whose_edges_say(label, rng):
@@ -116,4 +116,4 @@ def test_one_command_writes_both_tables_and_resumes(cli, essays, tiny, tiny_grap
 
 
 def test_table_cells_stay_text():
-    assert table(["a"], [["<b>|[x](y)\n"]]).splitlines()[2] == r"| \<b\>\|\[x\](y)\\n |"
+    assert table(["a"], [["<b>|[x](y)\n"]]).splitlines()[2] == "| &#60;b&#62;&#124;&#91;x&#93;(y) |"

@@ -12,8 +12,8 @@ from tqdm import tqdm
 from tokenprint.authorship import defaults
 from tokenprint.authorship.corpus import Text
 from tokenprint.authorship.graphs import Edges, Graph
-from tokenprint.authorship.markdown import table
 from tokenprint.errors import TokenprintError
+from tokenprint.markdown import table
 
 _MTLD_THRESHOLD = 0.72
 _CLAUSES = frozenset({"acl", "conj", "advcl", "ccomp", "csubj", "discourse", "parataxis"})

@@ -38,10 +38,12 @@ def authors(suite: Path, requests: list[str]) -> list[Author]:
 
 
 def write_essays(
-    suite: Path, author: Author, prompts: list[writing.EssayPrompt], budget: float | None
+    suite: Path, author: Author, prompts: list[writing.EssayPrompt], budget: float | None, share: float
 ) -> tuple[list[Text], list[Skipped]]:
     """The essays that the model wrote, and why each of the others is missing."""
-    completions = writing.complete(suite, author.model, [each.prompt for each in prompts], budget=budget)
+    completions = writing.complete(
+        suite, author.model, [each.prompt for each in prompts], budget=budget, share=share
+    )
     texts, missing = [], []
     for prompt, completion in zip(prompts, completions, strict=True):
         name = f"{author.model}/{prompt.topic_id}/{prompt.stance}"

@@ -2,10 +2,11 @@
 
 import csv
 import io
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
+from textwrap import indent
 
-from tokenprint.reports.wording import claim_of, measured_when, spending_of
+from tokenprint.markdown import escaped, table
+from tokenprint.reports.wording import claim_of, measured_when, remarks, spending_of
 from tokenprint.verdicts.schema import Report
 
 _CSV_FIELDS = (
@@ -27,8 +28,7 @@ _CSV_FIELDS = (
     "cassette",
 )
 _MOST_FAILURES = 50
-_MOST_MODELS = 3000  # A job summary may hold 1 MiB.
-_MARKUP = re.compile(r"[\\`*_\[\]<>|&~#!$@]|:(?=//|\w+:)|(?<=www)\.")
+_MOST_MODELS = 2000  # A job summary may hold 1 MiB.
 
 
 def _cell(value: object) -> object:
@@ -48,37 +48,28 @@ def render_csv(report: Report) -> str:
     return text.getvalue()
 
 
-def _text(value: object) -> str:
-    if value is None:
-        return ""
-    return _MARKUP.sub(lambda match: f"&#{ord(match[0])};", " ".join(str(value).split()))
+def _list(items: Iterable[str]) -> str:
+    return "\n".join(f"- {escaped(item)}" for item in items)
 
 
-def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> list[str]:
-    lines = [" | ".join(headings), " | ".join("---" for _ in headings)]
-    return [f"| {line} |" for line in (*lines, *(" | ".join(map(_text, row)) for row in rows))] + [""]
+def _findings(report: Report) -> Iterator[str]:
+    failures = [problem for model in report.models for problem in model.problems.values()]
+    if failures:
+        yield "## Findings"
+        yield "\n\n".join(indent(failure, "    ") for failure in failures[:_MOST_FAILURES])
+    if len(failures) > _MOST_FAILURES:
+        yield f"report.json holds {len(failures) - _MOST_FAILURES} more."
 
 
-def _list(items: Iterable[str]) -> list[str]:
-    return [*(f"- {_text(item)}" for item in items), ""]
-
-
-def render_markdown(report: Report) -> str:
+def _blocks(report: Report) -> Iterator[str]:
     gate, power = report.gate, report.resolving_power
-    lines = (
-        [f"# tokenprint: the gate is {gate.state}", "", *_list(gate.reasons)]
-        if report.publish
-        else ["# tokenprint", ""]
-    )
-    lines += _list(f"{name}: {note}" for name, note in report.endpoint_notes.items())
-    if failures := [problem for model in report.models for problem in model.problems.values()]:
-        lines += ["## Findings", ""]
-        for failure in failures[:_MOST_FAILURES]:
-            lines += [*(f"    {line}" for line in failure.splitlines()), "", "<!-- -->", ""]
-        if len(failures) > _MOST_FAILURES:
-            lines += [f"report.json holds {len(failures) - _MOST_FAILURES} more.", ""]
-    lines += ["## Models", ""]
-    lines += _table(
+    yield f"# tokenprint: the gate is {gate.state}" if report.publish else "# tokenprint"
+    notes = (f"{name}: {note}" for name, note in report.endpoint_notes.items())
+    yield _list([*(gate.reasons if report.publish else report.problems), *notes])
+    yield from _findings(report)
+    yield "## Models"
+    models = sorted(report.models, key=lambda model: not model.problems)[:_MOST_MODELS]
+    yield table(
         ("Model", "Status", "Change", "Group", "Overhead", "Claim", "Confidence", "Reason", "Measured"),
         (
             (
@@ -92,28 +83,32 @@ def render_markdown(report: Report) -> str:
                 m.reason,
                 measured_when(m),
             )
-            for m in sorted(report.models, key=lambda model: not model.problems)[:_MOST_MODELS]
+            for m in models
         ),
     )
-    lines += ["## Controls", ""]
-    lines += _table(
+    if len(models) < len(report.models):
+        yield f"report.json holds {len(report.models) - len(models)} more."
+    yield _list(
+        f"{', '.join(ids[:3])}{' and others' * (len(ids) > 3)}: {remark}"
+        for remark, ids in remarks(models).items()
+    )
+    yield "## Controls"
+    yield table(
         ("Control", "State", "Requirement", "Result"),
         ((c.name, gate.controls.get(c.name, c.state), c.requirement, c.summary) for c in report.controls),
     )
     if report.news:
-        lines += [
-            "## Catalogue news",
-            "",
-            *_list(f"{n.endpoint}: {n.model} {n.kind} {n.detail}" for n in report.news),
-        ]
-    lines += [
-        "## What this can and cannot see",
-        "",
+        yield "## Catalogue news"
+        yield _list(f"{news.endpoint}: {news.model} {news.kind} {news.detail}" for news in report.news)
+    yield "## What this can and cannot see"
+    yield (
         f"{power.measured} models measured, {power.fully_clean} fully clean, in {power.signatures} signatures and "
-        f"{power.groups} groups. "
-        f"A swap would not change the group for {power.indistinguishable_pairs} of {power.pairs} pairs.",
-        "",
-        *_list(report.limits),
-        spending_of(report),
-    ]
-    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)) + "\n"
+        f"{power.groups} groups. A swap would not change the group for {power.indistinguishable_pairs} of "
+        f"{power.pairs} pairs."
+    )
+    yield _list(report.limits)
+    yield spending_of(report)
+
+
+def render_markdown(report: Report) -> str:
+    return "\n\n".join(filter(None, _blocks(report))) + "\n"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from tokenprint.columns import aligned
-from tokenprint.reports.wording import spending_of
+from tokenprint.reports.wording import remarks, spending_of
 from tokenprint.verdicts.messages import when
 from tokenprint.verdicts.schema import ModelVerdict, Report
 
@@ -57,13 +57,11 @@ def _remarks(models: Sequence[ModelVerdict], *, verbose: bool) -> Iterator[Line]
     """One line for each thing worth saying, however many models it is true of."""
     about = defaultdict(list)
     for model in models:
-        reasons = [model.reason] if verbose or model.status != "measured" else []
-        local = (
-            ["Recorded from a server on the recording machine, not from a provider."] if model.local else []
-        )
-        for remark in (*reasons, *model.contradictions, *model.notes, *local):
-            about[remark].append(model.id)
-    for remark, ids in about.items():
+        if verbose or model.status != "measured":
+            about[model.reason].append(model.id)
+    if local := [model.id for model in models if model.local]:
+        about["Recorded from a server on the recording machine, not from a provider."] = local
+    for remark, ids in (about | remarks(models)).items():
         others = f" and {len(ids) - 1} more" if len(ids) > 1 else ""
         yield f"{'All' if len(ids) == len(models) > 1 else ids[0] + others}: {remark}", None
 

@@ -1,5 +1,8 @@
 """Phrases that several outputs share."""
 
+from collections import defaultdict
+from collections.abc import Iterable
+
 from tokenprint.verdicts.messages import when
 from tokenprint.verdicts.schema import ModelVerdict, Report
 
@@ -22,6 +25,15 @@ def measured_when(model: ModelVerdict) -> str:
         kind for kind in (model.check and f"{model.check} check", model.local and "local recording") if kind
     ]
     return ", ".join([when(model.measured_at), *kinds])
+
+
+def remarks(models: Iterable[ModelVerdict]) -> dict[str, list[str]]:
+    """Each contradiction and note once, with the models that it is true of."""
+    about = defaultdict(list)
+    for model in models:
+        for remark in (*model.contradictions, *model.notes):
+            about[remark].append(model.id)
+    return about
 
 
 def spending_of(report: Report) -> str:

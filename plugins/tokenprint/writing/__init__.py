@@ -19,9 +19,12 @@ __all__ = ["Completion", "EssayPrompt", "complete", "essay_prompts"]
 
 
 def complete(
-    suite_dir: Path, model_id: str, prompts: Sequence[str], *, budget: float | None = None
+    suite_dir: Path, model_id: str, prompts: Sequence[str], *, budget: float | None = None, share: float = 1
 ) -> list[Completion]:
-    """The model's reply to each prompt. A prompt that has a cassette is replayed, so a second call resumes."""
+    """The model's reply to each prompt. A prompt that has a cassette is replayed, so a second call resumes.
+
+    This call may spend `share` of the budget, where one command makes several.
+    """
     suite = Suite.open(suite_dir)
     targets = read_roster(suite).targets
     if not (target := targets.get(model_id)):
@@ -37,7 +40,7 @@ def complete(
             if budget is not None and not suite.can_cap(target.endpoint, target.price):
                 raise TokenprintError(f"{model_id} cannot be asked: {NO_PRICE}.")
             order = EssayOrder(job_for(suite, target, read_evidence(suite, model_id)), wanted)
-            cap = Budget(DEFAULT_BUDGET if budget is None else budget)
+            cap = Budget(share * (DEFAULT_BUDGET if budget is None else budget))
             problems = record_essays(suite, [order], connect(suite, [target.endpoint]), cap)
     return [
         Completion(None, problems[file])

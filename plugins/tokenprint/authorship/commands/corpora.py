@@ -19,7 +19,10 @@ _suite_option = click.option(
     "--suite", type=common.FOLDER, default=".", show_default=True, help="The suite's folder."
 )
 _budget_option = click.option(
-    "--budget", type=click.FloatRange(0), metavar="USD", help="The most that this command may spend."
+    "--budget",
+    type=click.FloatRange(0),
+    metavar="USD",
+    help="The most that this command may spend (default: 10).",
 )
 
 
@@ -43,7 +46,7 @@ def generate(models: tuple[str, ...], out: Path, topics: int, suite: Path, budge
     common.make_folder(out.parent)
     corpus, missing = [], 0
     for author in authors:
-        essays, unanswered = generation.write_essays(suite, author, prompts, budget and budget / len(authors))
+        essays, unanswered = generation.write_essays(suite, author, prompts, budget, 1 / len(authors))
         usable, unusable = screen(essays)
         common.report_skipped(unanswered + unusable)
         fitting = sum(len(essay.text.split()) in _ESSAY_WORDS for essay in usable)
@@ -117,9 +120,7 @@ def obfuscate(
     common.make_folder(out.parent)
     if via:
         passes = 1 if method == defaults.PARAPHRASE else 2
-        rewriter = rewriters.endpoint_rewriter(
-            method, partial(_complete, suite, via, budget and budget / passes)
-        )
+        rewriter = rewriters.endpoint_rewriter(method, partial(_complete, suite, via, budget, 1 / passes))
     else:
         rewriter = rewriters.local_rewriter(method, model)
     kept, dropped = obfuscation.obfuscate(
@@ -137,10 +138,12 @@ def obfuscate(
     )
 
 
-def _complete(suite: Path, model: str, budget: float | None, prompts: Sequence[str]) -> list[str | None]:
+def _complete(
+    suite: Path, model: str, budget: float | None, share: float, prompts: Sequence[str]
+) -> list[str | None]:
     from tokenprint import writing
 
-    completions = writing.complete(suite, model, prompts, budget=budget)
+    completions = writing.complete(suite, model, prompts, budget=budget, share=share)
     for problem, count in Counter(each.problem for each in completions if each.text is None).most_common(3):
         common.note(f"{model} gave no reply for {count} paragraphs: {problem}")
     return [each.text and each.text.strip() for each in completions]

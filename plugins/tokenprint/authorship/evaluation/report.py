@@ -9,8 +9,8 @@ from tokenprint.authorship import defaults
 from tokenprint.authorship.drawings import confusions_svg
 from tokenprint.authorship.evaluation.experiments import BEST, CHOSEN, EDGE_CONTROLS, Row
 from tokenprint.authorship.evaluation.results import ColumnResults, Results
-from tokenprint.authorship.markdown import escaped, table
 from tokenprint.files import write_atomically
+from tokenprint.markdown import escaped, table
 
 
 def write_report(folder: Path, corpora: Sequence[Results]) -> str:

@@ -4,11 +4,13 @@ import json
 import random
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
-from tokenprint.authorship.attributor import Attributor, train, training
+from tokenprint.authorship.attributor import Attributor, model, train, training
 from tokenprint.authorship.attributor.document import Document
 from tokenprint.authorship.attributor.imitation import imitate_paraphrase
+from tokenprint.authorship.attributor.quirks import Quirks
 from tokenprint.authorship.baselines import character_ngrams
 from tokenprint.authorship.corpus import MAX_WORDS, Text, labels_of, read_corpus
 from tokenprint.authorship.metrics import macro_f1
@@ -87,6 +89,46 @@ def test_abstains_on_a_stranger_and_says_why(attributor):
 @pytest.mark.parametrize("size", [1, 2, 5, 10, 40])
 def test_pooling_does_not_make_a_stranger_known(attributor, size):
     assert attributor.pool(fresh("stranger", size)).family is None
+
+
+def test_near_copies_of_a_text_do_not_make_a_confident_pool(attributor):
+    pools = [attributor.pool([f"{text} {copy}" for copy in range(10)]) for text in fresh("talker")]
+    assert not any(pooled.family for pooled in pools)
+
+
+def test_the_order_of_a_large_pool_does_not_matter(attributor, monkeypatch):
+    monkeypatch.setattr(model, "_TEXTS_AT_ONCE", 5)
+    texts = [*fresh("talker", 30), *(f"{essay('talker', 1000)} {copy}" for copy in range(5))]
+    assert attributor.pool(texts) == attributor.pool(texts[::-1])
+
+
+def test_quirks_count_for_more_in_a_larger_pool_up_to_ten():
+    quirks = Quirks(mean=0.0, spread=0.1)
+    shared = [quirks.shared(np.full((size, size), 0.1)) for size in (1, 2, 10, 40)]
+    assert shared == pytest.approx([0, 1, 45**0.5, 45**0.5])
+
+
+def test_two_essays_on_each_topic_are_not_taken_for_a_quirk():
+    for_and_against = np.kron(np.eye(5), np.ones((2, 2)))
+    assert Quirks(mean=0.0, spread=0.1).shared(for_and_against) == 0
+
+
+def test_each_release_of_a_family_is_known_by_itself():
+    texts = [
+        replace(text, model=text.family, family="talker" if text.family == "talker" else "formal")
+        for text in corpus()
+    ]
+    attributor = train(texts)
+    assert attributor.families == ("formal", "talker")
+    assert attributor.held_out.accuracy > 0.95
+    for release in ("lister", "header"):
+        assert attributor.pool(fresh(release, 10)).family == "formal"
+    assert attributor.pool(fresh("stranger", 10)).family is None
+
+
+def test_releases_with_few_texts_are_learnt_as_one_family():
+    attributor = train(replace(text, model=text.id) for text in corpus(topics=8))
+    assert attributor.pool(fresh("lister", 10)).best == "lister"
 
 
 def test_a_pool_of_two_authors_gets_no_verdict(attributor):
@@ -212,7 +254,7 @@ def test_a_loaded_model_is_the_saved_one(attributor, saved):
         ("attributor.json", lambda content: content[:20], "damaged"),
         (
             "attributor.json",
-            lambda content: json.dumps({**json.loads(content), "format": 2}).encode(),
+            lambda content: json.dumps({**json.loads(content), "format": 1}).encode(),
             "format",
         ),
         ("attributor.json", lambda content: content.replace(b'"lister",', b""), "another model's"),

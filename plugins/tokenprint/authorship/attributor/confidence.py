@@ -1,4 +1,6 @@
-"""How well a pool of texts fits its likeliest family, and how well it must for a verdict.
+"""How well a pool of texts fits its likeliest author, and how well it must for a verdict.
+
+An author is one release of a family, or a whole family whose releases the corpus does not part.
 
 A single text is a pool of one. Each size of pool has a bar of its own: averaging sharpens an unknown
 family's resemblance to its nearest known one just as it sharpens the truth.
@@ -22,11 +24,11 @@ _RIGHT_OF_ANSWERED = 0.95
 
 # Each pair is for a single text and for the largest pool; the sizes between lie between.
 _REFUSED_OF_STRANGERS = (0.74, 0.8)
-_LOWEST_BAR = (-0.8, -3.8)
+_LOWEST_BAR = (-0.3, -3.5)
 _SIGN_WEIGHTS = ((1.0, 0.7), (0.5, 0.7), (0.3, 1.5))
 _MOST_CREDIT = (1.0, 0.5)
 # A family that is hard to tell apart should lose single verdicts, but in a pool its small lead is enough.
-_LEAD_JUDGED_BY_FAMILY = (0.0, 1.0)
+_LEAD_JUDGED_BY_AUTHOR = (0.0, 1.0)
 
 
 @dataclass(frozen=True)
@@ -36,53 +38,61 @@ class Trial:
     evidence: Evidence
     labels: Integers
     known: Flags
-    """For each family, whether the style model had seen it."""
+    """For each author, whether the style model had seen it."""
+    family_of: Integers
 
 
 @dataclass(frozen=True)
 class Fit:
     """A row for each pool."""
 
-    family: Integers
+    author: Integers
+    rival: Integers
+    """The likeliest author of another family."""
     lead: Floats
     """Over the other families. It tells a right answer from a wrong one."""
     typicality: Floats
-    """In standard deviations of the families' own pools. It tells a known family from a stranger."""
+    """In standard deviations of the authors' own pools. It tells a known family from a stranger."""
 
 
 @dataclass(frozen=True)
 class Norms:
-    """The three signs (lead, familiarity, nearness of habits) in each family's own pools of one size."""
+    """The three signs (lead, familiarity, nearness of habits) in each author's own pools of one size."""
 
     means: Floats
     spreads: Floats
     size: float
     combined_mean: float
     combined_spread: float
+    family_of: Integers
 
     @classmethod
     def of(cls, trial: Trial, size: int) -> Self:
         pools, truth = _draw(trial, size, trial.known)
-        signs = _signs(trial.evidence, pools, truth)
-        families = np.flatnonzero(trial.known)
+        signs = _signs(trial.evidence, pools, truth, trial.family_of)
+        authors = np.flatnonzero(trial.known)
         means, variances = np.zeros((2, len(trial.known), signs.shape[1]))
-        means[families] = [signs[truth == family].mean(axis=0) for family in families]
-        variances[families] = [signs[truth == family].var(axis=0) for family in families]
-        # A family with few texts borrows its spread from the others.
+        means[authors] = [signs[truth == author].mean(axis=0) for author in authors]
+        variances[authors] = [signs[truth == author].var(axis=0) for author in authors]
+        # An author with few texts borrows its spread from the others.
         borrowed = _PRIOR_TEXTS / (_PRIOR_TEXTS + np.bincount(trial.labels)[:, None])
-        variances += borrowed * (variances[families].mean(axis=0) - variances)
-        shared = 1 - _for_size(_LEAD_JUDGED_BY_FAMILY, size)
+        variances += borrowed * (variances[authors].mean(axis=0) - variances)
+        shared = 1 - _for_size(_LEAD_JUDGED_BY_AUTHOR, size)
         means[:, 0] += shared * (signs[:, 0].mean() - means[:, 0])
         variances[:, 0] += shared * (signs[:, 0].var() - variances[:, 0])
         spreads = np.sqrt(variances) + 1e-6
         combined = _combined((signs - means[truth]) / spreads[truth], size)
-        return cls(means, spreads, size, float(combined.mean()), float(combined.std() + 1e-6))
+        return cls(
+            means, spreads, size, float(combined.mean()), float(combined.std() + 1e-6), trial.family_of
+        )
 
     def fit(self, evidence: Evidence, pools: Integers) -> Fit:
-        family = evidence.scores[pools].mean(axis=1).argmax(axis=1)
-        signs = _signs(evidence, pools, family)
-        combined = _combined((signs - self.means[family]) / self.spreads[family], self.size)
-        return Fit(family, signs[:, 0], (combined - self.combined_mean) / self.combined_spread)
+        scores = evidence.scores[pools].mean(axis=1)
+        author = scores.argmax(axis=1)
+        rival = _of_other_families(scores, author, self.family_of).argmax(axis=1)
+        signs = _signs(evidence, pools, author, self.family_of)
+        combined = _combined((signs - self.means[author]) / self.spreads[author], self.size)
+        return Fit(author, rival, signs[:, 0], (combined - self.combined_mean) / self.combined_spread)
 
 
 @dataclass(frozen=True)
@@ -99,7 +109,7 @@ class Bar:
         norms = Norms.of(whole, size)
         pools, truth = _draw(whole, size, whole.known)
         own = norms.fit(whole.evidence, pools)
-        lead = _bar_for_precision(own.lead, own.family == truth)
+        lead = _bar_for_precision(own.lead, whole.family_of[own.author] == whole.family_of[truth])
         strangers = [
             Norms.of(trial, size).fit(trial.evidence, _draw(trial, size, ~trial.known)[0])
             for trial in partial
@@ -121,11 +131,11 @@ def _for_size(ends: tuple[float, float], size: float) -> float:
     return float(np.interp(np.sqrt(size), np.sqrt([1, LARGEST_POOL]), ends))
 
 
-def _draw(trial: Trial, size: int, families: Flags) -> tuple[Integers, Integers]:
-    """Pools of one family's texts each, and those families."""
+def _draw(trial: Trial, size: int, authors: Flags) -> tuple[Integers, Integers]:
+    """Pools of one author's texts each, and those authors."""
     rng = np.random.default_rng(size)
-    members = [np.flatnonzero(trial.labels == family) for family in np.flatnonzero(families)]
-    # As many for each family, so that one with few texts counts as much as any.
+    members = [np.flatnonzero(trial.labels == author) for author in np.flatnonzero(authors)]
+    # As many for each author, so that one with few texts counts as much as any.
     pools = np.vstack([_pools_of(rows, size, rng) for rows in members])
     return pools, trial.labels[pools[:, 0]]
 
@@ -136,11 +146,16 @@ def _pools_of(rows: Integers, size: int, rng: np.random.Generator) -> Integers:
     return rng.choice(rows, (_DRAWS, size))
 
 
-def _signs(evidence: Evidence, pools: Integers, family: Integers) -> Floats:
+def _of_other_families(scores: Floats, author: Integers, family_of: Integers) -> Floats:
+    return np.where(family_of == family_of[author, None], -np.inf, scores)
+
+
+def _signs(evidence: Evidence, pools: Integers, author: Integers, family_of: Integers) -> Floats:
     scores = evidence.scores[pools].mean(axis=1)
-    own = np.arange(scores.shape[1]) == family[:, None]
-    lead = scores[own] - np.where(own, -np.inf, scores).max(axis=1) / 2
-    distance = (evidence.offsets[pools, family[:, None]].mean(axis=1) ** 2).sum(axis=1)
+    lead = (
+        scores[np.arange(len(scores)), author] - _of_other_families(scores, author, family_of).max(axis=1) / 2
+    )
+    distance = (evidence.offsets[pools, author[:, None]].mean(axis=1) ** 2).sum(axis=1)
     return np.column_stack([lead, evidence.familiarity[pools].mean(axis=1), -np.log(distance + 1e-9)])
 
 

@@ -1,7 +1,8 @@
 """A trained attributor: applying it, saving it and loading it."""
 
 import hashlib
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Self
@@ -13,8 +14,10 @@ from tokenprint.authorship.attributor import storage
 from tokenprint.authorship.attributor.confidence import LARGEST_POOL, Bar, singly
 from tokenprint.authorship.attributor.document import Document
 from tokenprint.authorship.attributor.features import Features
+from tokenprint.authorship.attributor.quirks import Quirks
 from tokenprint.authorship.attributor.reading import Reader, Reading
 from tokenprint.authorship.attributor.verdicts import Attribution, decide
+from tokenprint.authorship.cache import digest
 from tokenprint.authorship.corpus import canonical, problem_with
 from tokenprint.authorship.tables import read_text
 from tokenprint.errors import TokenprintError
@@ -45,7 +48,7 @@ class Description(BaseModel, frozen=True):
 
 
 class _Saved(Description, frozen=True):
-    format: Literal[1]
+    format: Literal[2]
     """Weights are useless with other features, so any change to a feature needs a new format."""
     weights_sha256: str
 
@@ -55,6 +58,7 @@ class Weights:
     reader: Reader
     bars: dict[int, Bar]
     """By the size of the pool."""
+    quirks: Quirks
 
 
 class Attributor:
@@ -76,7 +80,8 @@ class Attributor:
         problems = {text: problem_with(text) for text in cleaned}
         found = {text: Attribution("", None, problem) for text, problem in problems.items() if problem}
         if usable := [text for text in problems if text not in found]:
-            decided = decide(self._read(usable), singly(len(usable)), self._weights.bars[1], self.families)
+            reading = self._read(_batches(usable))
+            decided = decide(reading, singly(len(usable)), self._weights.bars[1], self.families)
             found.update(zip(usable, decided, strict=True))
         return [found[text] for text in cleaned]
 
@@ -88,7 +93,10 @@ class Attributor:
             first = next(iter(problems.values()), "there are none")
             return Attribution("", None, f"no text can be used: {first}")
         bar = self._weights.bars[min(len(usable), LARGEST_POOL)]
-        [pooled] = decide(self._read(usable), singly(len(usable)).T, bar, self.families)
+        # Pairs grow with the square, so one batch stands for the pool, whatever the order of its texts.
+        batches = list(_batches(sorted(usable, key=digest)))
+        shared = self._weights.quirks.shared(self._weights.reader.overlaps(batches[0]))
+        [pooled] = decide(self._read(batches), singly(len(usable)).T, bar, self.families, shared)
         used = f"{len(usable)} of {len(texts)} texts pooled"
         if len(usable) < len(texts):
             used += " (the rest are repeats, or too short or long)"
@@ -96,7 +104,7 @@ class Attributor:
 
     def save(self, directory: Path | str) -> None:
         weights = storage.to_bytes(self._weights)
-        saved = _Saved(**dict(self.description), format=1, weights_sha256=hashlib.sha256(weights).hexdigest())
+        saved = _Saved(**dict(self.description), format=2, weights_sha256=hashlib.sha256(weights).hexdigest())
         try:
             write_atomically(Path(directory, WEIGHTS_FILE), weights)
             write_atomically(
@@ -123,18 +131,21 @@ class Attributor:
             if hashlib.sha256(content).hexdigest() != saved.weights_sha256:
                 raise ValueError("the hash differs")
             weights = storage.from_bytes(Weights, content)
-            if len(saved.families) != len(weights.reader.style.centres):
+            if len(saved.families) != weights.bars[1].norms.family_of.max() + 1:
                 raise ValueError("the families differ")
-        except (OSError, KeyError, ValueError, SafetensorError) as error:
+        except (OSError, KeyError, ValueError, SafetensorError, zlib.error) as error:
             raise TokenprintError(
                 f"{weights_path} is missing or damaged, or is another model's. Train again."
             ) from error
         return cls(Description(**dict(saved)), weights)
 
-    def _read(self, texts: Sequence[str]) -> Reading:
-        batches = (texts[start : start + _TEXTS_AT_ONCE] for start in range(0, len(texts), _TEXTS_AT_ONCE))
-        features = (Features.of([Document.of(text) for text in batch]) for batch in batches)
-        return Reading.joined([self._weights.reader.read(each) for each in features])
+    def _read(self, batches: Iterable[Features]) -> Reading:
+        return Reading.joined([self._weights.reader.read(batch) for batch in batches])
+
+
+def _batches(texts: Sequence[str]) -> Iterator[Features]:
+    for start in range(0, len(texts), _TEXTS_AT_ONCE):
+        yield Features.of([Document.of(text) for text in texts[start : start + _TEXTS_AT_ONCE]])
 
 
 def _cleaned(texts: Sequence[str]) -> list[str]:

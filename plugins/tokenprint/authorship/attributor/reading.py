@@ -55,3 +55,8 @@ class Reader:
             self.detector.suspect(features),
             self.detector.rewritten(features),
         )
+
+    def overlaps(self, features: Features) -> Floats:
+        """For each two texts, how alike they are in what the training texts leave unexplained."""
+        mutual = self.space.among(features, RECIPES["everything"])
+        return self.style.overlaps(self.space.compare(features, RECIPES), mutual)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -23,30 +24,37 @@ class TermView:
     """Cosines of TF-IDF vectors."""
 
     columns: Integers
-    rarity: Floats
-    references: csr_matrix
+    counts: csr_matrix
+    """Of the training texts. Counts compress far better than the vectors that follow from them."""
 
     @classmethod
     def fit(cls, counts: csr_matrix) -> Self:
         texts_with_term = counts.getnnz(axis=0)
         columns = np.flatnonzero(texts_with_term >= _MIN_TEXTS_PER_TERM)
-        rarity = 1 + np.log(counts.shape[0] / texts_with_term[columns])
-        return cls(columns, rarity, _unit_vectors(counts, columns, rarity))
+        return cls(columns, counts[:, columns])
 
-    def compare(self, counts: csr_matrix) -> Floats:
-        vectors = _unit_vectors(counts, self.columns, self.rarity)
+    def compare(self, counts: csr_matrix, *, mutually: bool) -> Floats:
+        vectors = self._unit_vectors(counts[:, self.columns])
+        others = vectors if mutually else self._references
         # Sparse times dense is several times faster than sparse times sparse, whose result is dense anyway.
         starts = range(0, vectors.shape[0], _ROWS_AT_ONCE)
         blocks = (vectors[start : start + _ROWS_AT_ONCE].T.toarray(order="C") for start in starts)
-        return np.vstack([(self.references @ block).T for block in blocks], dtype=float)
+        return np.vstack([(others @ block).T for block in blocks], dtype=float)
 
+    @cached_property
+    def _rarity(self) -> Floats:
+        return np.asarray(1 + np.log(self.counts.shape[0] / self.counts.getnnz(axis=0)))
 
-def _unit_vectors(counts: csr_matrix, columns: Integers, rarity: Floats) -> csr_matrix:
-    vectors = counts[:, columns]
-    vectors.data = ((1 + np.log(vectors.data)) * rarity[vectors.indices]).astype(np.float32)
-    lengths = np.sqrt(np.asarray(vectors.power(2).sum(axis=1)).ravel())
-    vectors.data /= np.repeat(lengths, np.diff(vectors.indptr))
-    return vectors
+    @cached_property
+    def _references(self) -> csr_matrix:
+        return self._unit_vectors(self.counts)
+
+    def _unit_vectors(self, counts: csr_matrix) -> csr_matrix:
+        vectors = counts.copy()
+        vectors.data = ((1 + np.log(vectors.data)) * self._rarity[vectors.indices]).astype(np.float32)
+        lengths = np.sqrt(np.asarray(vectors.power(2).sum(axis=1)).ravel())
+        vectors.data /= np.repeat(lengths, np.diff(vectors.indptr))
+        return vectors
 
 
 @dataclass(frozen=True)
@@ -76,9 +84,12 @@ class MeasureView:
         scale = Scale.fit(measures)
         return cls(scale, scale(measures))
 
-    def compare(self, measures: Floats) -> Floats:
+    def compare(self, measures: Floats, *, mutually: bool) -> Floats:
+        scaled = self.scale(measures)
         width = 4 * max(1.0, self.references.var(axis=0).sum())
-        return np.asarray(np.exp(-cdist(self.scale(measures), self.references, "sqeuclidean") / width))
+        return np.asarray(
+            np.exp(-cdist(scaled, scaled if mutually else self.references, "sqeuclidean") / width)
+        )
 
 
 @dataclass(frozen=True)
@@ -121,10 +132,22 @@ class Space:
     def compare(self, features: Features, recipes: Mapping[str, Recipe]) -> dict[str, Similarities]:
         return self._mixed(self._compare_by_view(features), recipes)
 
-    def _compare_by_view(self, features: Features) -> dict[str, Floats]:
+    def among(self, features: Features, recipe: Recipe) -> Floats:
+        """How like each other the given texts are."""
+        by_view = self._compare_by_view(features, mutually=True)
+        return self._mixed(by_view, {"": recipe})[""].to_references
+
+    def _compare_by_view(self, features: Features, *, mutually: bool = False) -> dict[str, Floats]:
+        """With the training texts, or else `mutually`."""
         return {
-            **{name: view.compare(features.counts[name]) for name, view in self.terms.items()},
-            **{name: view.compare(features.measures[name]) for name, view in self.measures.items()},
+            **{
+                name: view.compare(features.counts[name], mutually=mutually)
+                for name, view in self.terms.items()
+            },
+            **{
+                name: view.compare(features.measures[name], mutually=mutually)
+                for name, view in self.measures.items()
+            },
         }
 
     def _mixed(self, by_view: dict[str, Floats], recipes: Mapping[str, Recipe]) -> dict[str, Similarities]:

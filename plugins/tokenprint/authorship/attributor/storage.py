@@ -1,7 +1,9 @@
 """Nested dataclasses of arrays as safetensors. The types come from the code, never from the file."""
 
+import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
+from math import isqrt
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -10,8 +12,6 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
 Stored = TypeVar("Stored")
-
-_SPARSE_PARTS = ("data", "indices", "indptr", "shape")
 
 
 def to_bytes(value: object) -> bytes:
@@ -27,7 +27,10 @@ def _flattened(value: Any, path: str) -> Iterator[tuple[str, NDArray[Any]]]:
     if is_dataclass(value):
         value = {field.name: getattr(value, field.name) for field in fields(value)}
     elif isinstance(value, csr_matrix):
-        value = {part: getattr(value, part) for part in _SPARSE_PARTS}
+        counts, gaps = _packed(value.data), _packed(np.diff(value.indices, prepend=0))
+        value = {"counts": counts, "gaps": gaps, "indptr": value.indptr, "shape": value.shape}
+    elif np.ndim(value) == 2 and len(value) == value.shape[1] and not np.triu(value, 1).any():
+        value = {"triangle": value[np.tril_indices_from(value)]}
     if isinstance(value, dict):
         for name, part in value.items():
             yield from _flattened(part, f"{path}/{name}")
@@ -40,8 +43,9 @@ def _rebuilt(kind: Any, path: str, arrays: Mapping[str, NDArray[Any]]) -> Any:
         hints = get_type_hints(kind)
         return kind(**{name: _rebuilt(hint, f"{path}/{name}", arrays) for name, hint in hints.items()})
     if kind is csr_matrix:
-        *parts, shape = (arrays[f"{path}/{part}"] for part in _SPARSE_PARTS)
-        matrix = csr_matrix(tuple(parts), shape=tuple(shape))
+        counts, gaps = (_unpacked(arrays[f"{path}/{part}"]) for part in ("counts", "gaps"))
+        parts = (counts.astype(np.float32), gaps.cumsum(), arrays[f"{path}/indptr"])
+        matrix = csr_matrix(parts, shape=tuple(arrays[f"{path}/shape"]))
         matrix.check_format()  # SciPy trusts the indices from here on.
         return matrix
     if get_origin(kind) is dict:
@@ -49,4 +53,19 @@ def _rebuilt(kind: Any, path: str, arrays: Mapping[str, NDArray[Any]]) -> Any:
         below = (name.removeprefix(f"{path}/") for name in arrays if name.startswith(f"{path}/"))
         keys = sorted({name.partition("/")[0] for name in below})
         return {key_kind(key): _rebuilt(value_kind, f"{path}/{key}", arrays) for key in keys}
+    if (triangle := arrays.get(f"{path}/triangle")) is not None:
+        square = np.zeros((isqrt(2 * len(triangle)),) * 2)
+        square[np.tril_indices_from(square)] = triangle
+        return square
     return float(arrays[path]) if kind is float else arrays[path]
+
+
+def _packed(whole_numbers: NDArray[Any]) -> NDArray[np.uint8]:
+    """All the first bytes together, and so on, so that small numbers leave long runs of zeros to deflate."""
+    planes = whole_numbers.astype("<i4").view(np.uint8).reshape(-1, 4).T
+    packer = zlib.compressobj(strategy=zlib.Z_RLE)
+    return np.frombuffer(packer.compress(planes.tobytes()) + packer.flush(), np.uint8)
+
+
+def _unpacked(packed: NDArray[np.uint8]) -> NDArray[np.int32]:
+    return np.frombuffer(zlib.decompress(packed.tobytes()), np.uint8).reshape(4, -1).T.ravel().view("<i4")

@@ -1,4 +1,4 @@
-"""What untouched texts of each family look like, and the evidence that this gives about another text."""
+"""What untouched texts of each author look like, and the evidence that this gives about another text."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
@@ -28,14 +28,14 @@ _UNKNOWN_SCORE = -1.0
 
 @dataclass(frozen=True)
 class Evidence:
-    """A row for each text. Where there are columns, one for each family."""
+    """A row for each text. Where there are columns, one for each author."""
 
     scores: Floats
     outline_scores: Floats
     """Less accurate than `scores` on a known release, and more so on another."""
     familiarity: Floats
     offsets: Floats
-    """Where the text's habits lie from each family's mean, in units of the spread within a family."""
+    """Where the text's habits lie from each author's mean, in units of an author's own spread."""
 
     def __getitem__(self, rows: Flags | Integers) -> Self:
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
@@ -53,11 +53,11 @@ class Style:
     centres: Floats
     whitening: Floats
     known: Flags
-    """For each family, whether there were texts of it. Calibration leaves families out."""
+    """For each author, whether there were texts of it. Calibration leaves families out."""
 
     @classmethod
     def fit(cls, own: Mapping[str, Similarities], habits: Floats, targets: Floats) -> Self:
-        """`targets` has a row for each text, with a 1 in the column of its family."""
+        """`targets` has a row for each text, with a 1 in the column of its author."""
         fitted = {name: Ridge.fit(own[name], targets, penalty) for name, penalty in _PENALTIES.items()}
         scale = Scale.fit(habits)
         centres = targets.T @ scale(habits) / np.maximum(targets.sum(axis=0), 1)[:, None]
@@ -77,3 +77,6 @@ class Style:
             self.ridges["everything"].familiarity(similarities["everything"], self.factor),
             (self.scale(habits) @ self.whitening)[:, None] - self.centres @ self.whitening,
         )
+
+    def overlaps(self, similarities: Mapping[str, Similarities], mutual: Floats) -> Floats:
+        return self.ridges["everything"].overlaps(similarities["everything"], mutual, self.factor)

@@ -1,9 +1,10 @@
 """Fitting an attributor, and calibrating it on topics and families that it has not seen."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from importlib import metadata
+from typing import NamedTuple
 
 import numpy as np
 from tqdm import tqdm
@@ -14,6 +15,7 @@ from tokenprint.authorship.attributor.document import Document
 from tokenprint.authorship.attributor.features import Features, Flags, Floats, Integers
 from tokenprint.authorship.attributor.imitation import imitate_paraphrase
 from tokenprint.authorship.attributor.model import Attributor, Description, HeldOut, Weights
+from tokenprint.authorship.attributor.quirks import Quirks
 from tokenprint.authorship.attributor.reading import Reader, Reading
 from tokenprint.authorship.attributor.style import RECIPES, Evidence, Style
 from tokenprint.authorship.attributor.verdicts import decide
@@ -26,24 +28,33 @@ MAX_TEXTS = 5000
 MIN_TOPICS = 3
 
 _FOLDS = 7
+_MIN_TOPICS_PER_RELEASE = 20
 _MOST_PARTIAL_MODELS = 6
 _RECORDED_PACKAGES = ("pytest-tokenprint", "scikit-learn", "sentencex", "markdown-it-py")
+
+
+class _Author(NamedTuple):
+    family: str
+    release: str
+    """Empty where the family is learnt as a whole."""
 
 
 def train(texts: Iterable[Text], *, progress: bool = False) -> Attributor:
     """An attributor of the texts' families. What `screen_for_training` sets aside is left out."""
     usable = _usable(texts)
-    families, labels = np.unique(labels_of(usable), return_inverse=True)
-    names = tuple(map(str, families))
-    folds = _folds(usable)
+    written_by = _authors(usable)
+    authors, names = sorted(set(written_by)), tuple(sorted(set(labels_of(usable))))
+    labels = np.array([authors.index(author) for author in written_by])
+    family_of = np.array([names.index(author.family) for author in authors])
+    folds = _folds(usable, written_by)
     with tqdm(total=folds.max() + 3, desc="Training", unit="step", disable=None if progress else True) as bar:
         documents = [Document.of(text.text) for text in usable]
         originals = Features.of(documents)
         imitations = Features.of(
             [Document.of(imitate_paraphrase(each)) for each in documents], rewriting.VIEWS
         )
-        targets = np.eye(len(names))[labels]
-        groups = np.arange(len(names)) % _MOST_PARTIAL_MODELS
+        targets = np.eye(len(authors))[labels]
+        groups = family_of % _MOST_PARTIAL_MODELS
         known_sets = [groups != group for group in np.unique(groups)]
         bar.update()
         results = []
@@ -53,20 +64,21 @@ def train(texts: Iterable[Text], *, progress: bool = False) -> Attributor:
         reader, _ = Reader.fit(originals, imitations, targets)
         bar.update()
     truth = labels[np.argsort(folds, kind="stable")]
-    reading = Reading.joined([whole for whole, _ in results])
-    whole = Trial(reading.evidence, truth, np.ones(len(names), bool))
+    reading = Reading.joined([whole for whole, _, _ in results])
+    whole = Trial(reading.evidence, truth, np.ones(len(authors), bool), family_of)
     partial = [
-        Trial(Evidence.joined([parts[place] for _, parts in results]), truth, known)
+        Trial(Evidence.joined([parts[place] for _, parts, _ in results]), truth, known, family_of)
         for place, known in enumerate(known_sets)
     ]
     bars = {size: Bar.calibrate(whole, partial, size) for size in range(1, LARGEST_POOL + 1)}
+    quirks = Quirks.fit((overlaps, labels[folds == fold]) for fold, (_, _, overlaps) in enumerate(results))
     description = Description(
         families=names,
-        held_out=_held_out(reading, truth, bars[1], names),
+        held_out=_held_out(reading, family_of[truth], bars[1], names),
         made_by=_versions(),
-        corpus_sha256=digest([(text.text, text.family) for text in usable]),
+        corpus_sha256=digest([(text.text, *author) for text, author in zip(usable, written_by, strict=True)]),
     )
-    return Attributor(description, Weights(reader, bars))
+    return Attributor(description, Weights(reader, bars, quirks))
 
 
 def _usable(texts: Iterable[Text]) -> list[Text]:
@@ -80,13 +92,27 @@ def _usable(texts: Iterable[Text]) -> list[Text]:
     return sorted(usable, key=lambda text: (text.text, text.family))
 
 
-def _folds(texts: Sequence[Text]) -> Integers:
-    """Each text's fold. A topic stays in one, and each family's topics are spread over several."""
-    topics_of_family = defaultdict(set)
-    for text in texts:
-        topics_of_family[str(text.family)].add(text.topic)
+def _authors(texts: Sequence[Text]) -> list[_Author]:
+    """Each text's author. Releases are learnt apart: a stranger can pass for the blur of two."""
+    releases = [_Author(str(text.family), text.model or "") for text in texts]
+    topics = _topics_by_author(texts, releases)
+    whole = {author.family for author in topics if len(topics[author]) < _MIN_TOPICS_PER_RELEASE}
+    split = Counter(author.family for author in topics if author.family not in whole)
+    return [author if split[author.family] > 1 else _Author(author.family, "") for author in releases]
+
+
+def _topics_by_author(texts: Sequence[Text], authors: Sequence[_Author]) -> dict[_Author, set[str]]:
+    topics = defaultdict(set)
+    for text, author in zip(texts, authors, strict=True):
+        topics[author].add(text.topic)
+    return topics
+
+
+def _folds(texts: Sequence[Text], authors: Sequence[_Author]) -> Integers:
+    """Each text's fold. A topic stays in one, and each author's topics are spread over several."""
     fold_of_topic: dict[str, int] = {}
-    for family, topics in sorted(topics_of_family.items(), key=lambda item: (len(item[1]), item[0])):
+    by_author = _topics_by_author(texts, authors)
+    for (family, _), topics in sorted(by_author.items(), key=lambda item: (len(item[1]), item[0])):
         if len(topics) < MIN_TOPICS:
             raise TokenprintError(
                 f"Training needs {MIN_TOPICS} topics for each family, to test on topics that it has not seen, "
@@ -99,8 +125,8 @@ def _folds(texts: Sequence[Text]) -> Integers:
 
 def _hold_out(
     tested: Flags, originals: Features, imitations: Features, targets: Floats, known_sets: Sequence[Flags]
-) -> tuple[Reading, list[Evidence]]:
-    """What the other texts say about the tested ones: all of them, and those of each set of families."""
+) -> tuple[Reading, list[Evidence], Floats]:
+    """What all the other texts say about the tested ones, what each set of families says, and the overlaps."""
     learnt, test = originals[~tested], originals[tested]
     reader, own = Reader.fit(learnt, imitations[~tested], targets[~tested])
     similarities = reader.space.compare(test, RECIPES)
@@ -111,7 +137,7 @@ def _hold_out(
         to_kept = {name: each.to(kept) for name, each in similarities.items()}
         style = Style.fit(among_kept, learnt.measures["habits"][kept], targets[~tested][kept])
         partial.append(style.evidence(to_kept, test.measures["habits"]))
-    return reader.read(test), partial
+    return reader.read(test), partial, reader.overlaps(test)
 
 
 def _held_out(reading: Reading, truth: Integers, bar: Bar, families: Sequence[str]) -> HeldOut:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tokenprint.authorship.attributor.confidence import Bar, Fit
-from tokenprint.authorship.attributor.features import Floats, Integers
+from tokenprint.authorship.attributor.confidence import Bar
+from tokenprint.authorship.attributor.features import Integers
 from tokenprint.authorship.attributor.reading import Reading
 
 _REWRITTEN_SHARE = 0.75
@@ -14,6 +14,10 @@ _OUTLINE_WEIGHT = 1.5
 _STRANGE_BELOW = -1.5
 # Another release's texts all drift towards one family, so a strange text's first choice is discounted.
 _TOP_PENALTY = 0.2
+# A new release often takes on another family's wording, and keeps its own outline.
+_MOST_OUTLINE_DISSENT = 0.2
+# Shared quirks less typicality, both in standard errors. About 1 in 200 of a known author's pools exceed it.
+_MOST_FOREIGN = 5.0
 
 
 @dataclass(frozen=True)
@@ -25,40 +29,43 @@ class Attribution:
     reason: str
 
 
-def decide(reading: Reading, pools: Integers, bar: Bar, families: Sequence[str]) -> list[Attribution]:
+def decide(
+    reading: Reading, pools: Integers, bar: Bar, families: Sequence[str], shared_quirks: float = 0.0
+) -> list[Attribution]:
     """An attribution for each row of `pools`, which holds the positions of one pool's texts."""
-    fit = bar.norms.fit(reading.evidence, pools)
-    guesses = _guessing_scores(reading, pools, fit).argmax(axis=1)
+    fit, family_of = bar.norms.fit(reading.evidence, pools), bar.norms.family_of
+    nearest = family_of[fit.author]
+    scores, outline, paraphrase = (
+        each[pools].mean(axis=1) @ np.eye(len(families))[family_of]
+        for each in (reading.evidence.scores, reading.evidence.outline_scores, reading.paraphrase_scores)
+    )
+    # The less a text resembles the training texts, the more the guess rests on what survives a change.
+    strangeness = np.clip(_STRANGE_BELOW * np.sqrt(pools.shape[1]) - fit.typicality, 0, 1)[:, None]
+    cautious = scores + strangeness * (
+        _OUTLINE_WEIGHT * outline - _TOP_PENALTY * np.eye(len(families))[nearest]
+    )
+    suspect = reading.suspect[pools].mean(axis=1, keepdims=True) > _REWRITTEN_SHARE
     rewritten = reading.rewritten[pools].mean(axis=1) > _REWRITTEN_SHARE
-    rivals = np.argsort(reading.evidence.scores[pools].mean(axis=1))
     attributions = []
-    for row, guess in enumerate(guesses):
-        best, likest = families[guess], families[fit.family[row]]
+    for row, guess in enumerate(np.where(suspect, paraphrase, cautious).argmax(axis=1)):
+        best, likest = families[guess], families[nearest[row]]
         verdict = None
         if rewritten[row]:
             reason = "it looks paraphrased, and a paraphrase keeps too little of its author's style"
         elif bar.lead == np.inf:
             reason = "the attributor cannot tell its families apart on held-out topics; train on more texts"
         elif fit.lead[row] < bar.lead:
-            reason = f"{likest} does not stand clear of {families[rivals[row, -2]]}, and it may be neither"
+            reason = f"{likest} does not stand clear of {families[family_of[fit.rival[row]]]}, and it may be neither"
         elif fit.typicality[row] < bar.typicality:
             reason = f"it is not typical enough of {likest}, and may be another family or release"
+        elif shared_quirks - fit.typicality[row] > _MOST_FOREIGN:
+            reason = f"they share quirks that {likest} lacks: another family or release, or all on one prompt"
+        elif outline[row].max() - outline[row, nearest[row]] > _MOST_OUTLINE_DISSENT:
+            other = families[outline[row].argmax()]
+            reason = f"the signs disagree: the wording points to {likest}, the outline to {other}"
         elif best != likest:
             reason = f"the signs disagree: some point to {best}, some to {likest}"
         else:
             verdict, reason = best, f"it is typical of {best} and stands clear of the other families"
         attributions.append(Attribution(best, verdict, reason))
     return attributions
-
-
-def _guessing_scores(reading: Reading, pools: Integers, fit: Fit) -> Floats:
-    """The less a text resembles the training texts, the more the guess rests on what survives a change."""
-    scores, outline, paraphrase = (
-        each[pools].mean(axis=1)
-        for each in (reading.evidence.scores, reading.evidence.outline_scores, reading.paraphrase_scores)
-    )
-    strangeness = np.clip(_STRANGE_BELOW * np.sqrt(pools.shape[1]) - fit.typicality, 0, 1)[:, None]
-    suspect = reading.suspect[pools].mean(axis=1, keepdims=True) > _REWRITTEN_SHARE
-    top = np.eye(scores.shape[1])[fit.family]
-    cautious = scores + strangeness * (_OUTLINE_WEIGHT * outline - _TOP_PENALTY * top)
-    return np.asarray(np.where(suspect, paraphrase, cautious))

@@ -45,9 +45,7 @@ RECOVERABLE: dict[str, Recipe] = {
         faults.FlippingOverhead((0, rng.randint(1, 3)), share=rng.uniform(0.05, 0.95))
     ],
     "overhead flips on 2%": lambda rng, _: [faults.FlippingOverhead((0, rng.choice([1, 4, 79])), share=0.02)],
-    "overhead steps": lambda rng, _: [
-        faults.OverheadStep(rng.choice([-1, 1, 2, 9, 79]), after=rng.randint(1, 54))
-    ],
+    "overhead steps": lambda rng, _: [faults.OverheadStep(rng.choice([-1, 1, 2, 9, 79]), after=rng.randint(1, 54))],
     "zero on a third": lambda *_: [faults.ZeroCount(share=1 / 3)],
     "no count on a repeat": lambda *_: [faults.MissingOnRepeat()],
     "flips and zeros": lambda *_: [faults.FlippingOverhead(), faults.ZeroCount(share=0.1)],
@@ -56,15 +54,10 @@ RECOVERABLE: dict[str, Recipe] = {
 UNSOUND: dict[str, Recipe] = {
     "jitter of 1 or 2": lambda rng, _: [faults.Jitter(rng.randint(1, 2), share=rng.choice([0.1, 0.5, 1]))],
     "second backend on 20%": second_backend(0.2),
-    "second backend on 20%, and flips": lambda rng, name: [
-        *second_backend(0.2)(rng, name),
-        faults.FlippingOverhead(),
-    ],
+    "second backend on 20%, and flips": lambda rng, name: [*second_backend(0.2)(rng, name), faults.FlippingOverhead()],
     "padded 2% to 100%": lambda rng, _: [faults.Padded(rng.choice([1.02, 1.1, 1.25, 1.5, 2]))],
     "rounded to 2 to 64": lambda rng, _: [faults.Rounded(rng.choice([2, 4, 8, 10, 64]))],
-    "estimated from length": lambda rng, _: [
-        faults.LengthEstimator(rng.choice([3, 3.5, 4]), rng.randint(0, 9))
-    ],
+    "estimated from length": lambda rng, _: [faults.LengthEstimator(rng.choice([3, 3.5, 4]), rng.randint(0, 9))],
     "repeatable, not additive": lambda rng, _: [faults.NonAdditive(rng.randint(1, 3))],
 }
 
@@ -91,9 +84,7 @@ def tally(recipes: dict[str, Recipe], runs: int = RUNS) -> None:
         trials = [simulate(model, model.seed) for model in models]
         results = [outcome(model, each.measurement.rows) for model, each in zip(models, trials, strict=True)]
         requests = [each.requests for each in trials]
-        table.append(
-            (name, runs, *map(results.count, outcomes), round(statistics.median(requests)), max(requests))
-        )
+        table.append((name, runs, *map(results.count, outcomes), round(statistics.median(requests)), max(requests)))
     print("\n".join(aligned(table)), end="\n\n")
 
 
@@ -107,15 +98,11 @@ def transient_errors() -> None:
     ]
     models = {f"m{seed}": model_for(lambda *_: errors, seed) for seed in range(RUNS)}
     with Lab(dict(models)) as lab, tempfile.TemporaryDirectory() as folder:
-        settings = (
-            f'[endpoints.lab]\nurl = "{lab.url}"\nconcurrency = 128\n[[catalogues]]\nendpoint = "lab"\n'
-        )
+        settings = f'[endpoints.lab]\nurl = "{lab.url}"\nconcurrency = 128\n[[catalogues]]\nendpoint = "lab"\n'
         (Path(folder) / "models.toml").write_text(settings)
         report = tokenprint.measure(folder)
     results = Counter(outcome(models[each.model], tuple(each.rows.values())) for each in report.models)
-    print(
-        f"transient errors on a fifth of requests: {dict(results)}, {len(lab.requests) / RUNS:.0f} requests a run\n"
-    )
+    print(f"transient errors on a fifth of requests: {dict(results)}, {len(lab.requests) / RUNS:.0f} requests a run\n")
 
 
 def fault_table() -> None:
@@ -125,13 +112,7 @@ def fault_table() -> None:
 
 
 def backend_table() -> None:
-    tally(
-        {
-            f"second backend on {share:.0%}": second_backend(share)
-            for share in (0.5, 0.2, 0.1, 0.08, 0.05, 0.02)
-        },
-        500,
-    )
+    tally({f"second backend on {share:.0%}": second_backend(share) for share in (0.5, 0.2, 0.1, 0.08, 0.05, 0.02)}, 500)
 
 
 def _named(result: Simulated) -> str | None:
@@ -176,9 +157,7 @@ def swap_table(splits: int = 1000, pairs: int = 6) -> None:
     table: list[Sequence[object]] = [("accepted", "served", "rows apart", "splits", "missed")]
     for pair in sorted(itertools.combinations(REFERENCES, 2), key=apart)[:pairs]:
         for accepted, served in (pair, pair[::-1]):
-            missed = sum(
-                simulate(LabModel(served), seed, quick=[REFERENCES[accepted]]).quick for seed in range(splits)
-            )
+            missed = sum(simulate(LabModel(served), seed, quick=[REFERENCES[accepted]]).quick for seed in range(splits))
             table.append((accepted, served, apart(pair), splits, missed))
     print("\n".join(aligned(table)), end="\n\n")
 

@@ -64,9 +64,7 @@ def contents(texts: Sequence[Text]) -> list[str]:
 def pools_of(texts: Sequence[Text]) -> list[list[Text]]:
     """Each pool is one model's, as an endpoint's texts would be."""
     rng = np.random.default_rng(0)
-    authors = [
-        [text for text in texts if text.model == model] for model in sorted({*labels_of(texts, "model")})
-    ]
+    authors = [[text for text in texts if text.model == model] for model in sorted({*labels_of(texts, "model")})]
     return [
         [own[row] for row in rng.choice(len(own), POOL_SIZE, replace=False)]
         for own in authors
@@ -133,12 +131,8 @@ def abstention(setting: Setting) -> list[object]:
 def pooling(setting: Setting) -> list[object]:
     pools = pools_of(setting.tested)
     ours = [setting.attributor.pool(contents(pool)) for pool in pools]
-    chances = dict(
-        zip(setting.tested, setting.baseline.predict_log_proba(contents(setting.tested)), strict=True)
-    )
-    theirs = [
-        setting.baseline.classes_[np.sum([chances[text] for text in pool], axis=0).argmax()] for pool in pools
-    ]
+    chances = dict(zip(setting.tested, setting.baseline.predict_log_proba(contents(setting.tested)), strict=True))
+    theirs = [setting.baseline.classes_[np.sum([chances[text] for text in pool], axis=0).argmax()] for pool in pools]
     columns = ([each.family for each in ours], [each.best for each in ours], theirs)
     right = ([name == pool[0].family for name, pool in zip(names, pools, strict=True)] for names in columns)
     verdicts = [(pool[0].family, each.family) for pool, each in zip(pools, ours, strict=True)]
@@ -163,11 +157,7 @@ def speed(texts: Sequence[Text]) -> list[list[object]]:
         _, loading = timed(lambda: Attributor.load(folder))
     return [
         [f"Train on {len(texts):,} texts", f"{training:.1f} s", f"{baseline_training:.1f} s"],
-        [
-            "Attribute a text on its own",
-            f"{each / len(sample):.3f} s",
-            f"{baseline_each / len(sample):.3f} s",
-        ],
+        ["Attribute a text on its own", f"{each / len(sample):.3f} s", f"{baseline_each / len(sample):.3f} s"],
         [f"Load the model ({megabytes:.0f} MB)", f"{loading:.2f} s", ""],
     ]
 
@@ -213,9 +203,7 @@ def report(data: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path, metavar="DATA")
     try:
         report(parser.parse_args().data)

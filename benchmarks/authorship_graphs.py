@@ -35,9 +35,7 @@ STAND_IN = "cross-encoder/nli-MiniLM2-L6-H768"
 WARM_UP = "This loads the models. It is not timed."
 
 scorer_argument = click.argument("scorer", type=click.Path(exists=True, path_type=Path))
-files_argument = click.argument(
-    "files", type=click.Path(exists=True, path_type=Path), nargs=-1, required=True
-)
+files_argument = click.argument("files", type=click.Path(exists=True, path_type=Path), nargs=-1, required=True)
 
 
 @click.group(help=__doc__)
@@ -70,9 +68,7 @@ def speed(scorer: Path, files: Sequence[Path], texts: int) -> None:
         runs = [[timed(each, text) for each in (slow, fast, fast_in_fp32)] for text in sample(file, texts)]
         crossed, *quick = (fmean(seconds for seconds, _ in column) for column in zip(*runs, strict=True))
         size = fmean(len(run[0][1].units) for run in runs)
-        rows.append(
-            [file.stem, f"{size:.0f}", f"{crossed:.1f} s", *(f"{s:.2f} s, {crossed / s:.0f}x" for s in quick)]
-        )
+        rows.append([file.stem, f"{size:.0f}", f"{crossed:.1f} s", *(f"{s:.2f} s, {crossed / s:.0f}x" for s in quick)])
     header = ["Corpus", "Units", "Cross-encoder, fp32", f"Fast, {pretrained.fastest_dtype()}", "Fast, fp32"]
     click.echo(table(header, rows))
 

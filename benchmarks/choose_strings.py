@@ -37,11 +37,7 @@ def template_shifts(bare: Method, vocabulary: Vocabulary) -> Iterator[tuple[str,
 @click.option("--strings", type=EXISTING, help="Candidates, in the form of strings-1.json.")
 @click.argument("files", nargs=-1, type=EXISTING)
 def main(strings: Path | None, files: tuple[Path, ...]) -> None:
-    probes = (
-        tuple(Probe(**entry) for entry in json.loads(strings.read_bytes()))
-        if strings
-        else get_method().probes
-    )
+    probes = tuple(Probe(**entry) for entry in json.loads(strings.read_bytes())) if strings else get_method().probes
     method = Method("anchored", probes)
     vocabularies = {reference.name: load_named(reference.name) for reference in library(get_method())}
     vocabularies |= {str(file): load_file(file) for file in files}
@@ -49,9 +45,7 @@ def main(strings: Path | None, files: tuple[Path, ...]) -> None:
 
     print("Rows that part the closest pairs")
     pairs = itertools.combinations(counters, 2)
-    for rows, one, other in sorted((rows_apart(method, counters[a], counters[b]), a, b) for a, b in pairs)[
-        :12
-    ]:
+    for rows, one, other in sorted((rows_apart(method, counters[a], counters[b]), a, b) for a, b in pairs)[:12]:
         print(f"  {rows:3} {one}, {other}")
 
     print("Rows that part a vocabulary from itself less its last 10%, 3% and 1%")
@@ -63,9 +57,7 @@ def main(strings: Path | None, files: tuple[Path, ...]) -> None:
 
     print("Tokens in all the strings; bare rows that some template moves by more than one token")
     for name, vocabulary in vocabularies.items():
-        moved = sorted(
-            {row for row, shift in template_shifts(Method("bare", probes), vocabulary) if shift > 1}
-        )
+        moved = sorted({row for row, shift in template_shifts(Method("bare", probes), vocabulary) if shift > 1})
         print(f"  {name:18} {sum(method.offline_rows(vocabulary.count)):5}", *moved)
 
 

@@ -40,9 +40,7 @@ def run_once(command: Sequence[str], folder: Path) -> Timing:
 def medians(runs: Sequence[tuple[Sequence[str], Path]], repeats: int = 5) -> list[Timing]:
     """The commands take turns, so that a busy spell on the machine slows them alike."""
     rounds = [[run_once(*run) for run in runs] for _ in range(repeats)]
-    return [
-        Timing(*map(statistics.median, zip(*timings, strict=True))) for timings in zip(*rounds, strict=True)
-    ]
+    return [Timing(*map(statistics.median, zip(*timings, strict=True))) for timings in zip(*rounds, strict=True)]
 
 
 @contextmanager

@@ -126,9 +126,7 @@ def tools(peers: Path) -> list[Tool]:
         Tool("relaycheck default", peers, f"{relay} now", relaycheck_finding),
         # It finds a swap as two vendors' names with one vector, so a verdict takes two models.
         Tool("relaycheck lean", peers, f"{relay} now {lean},qwen", relaycheck_finding),
-        Tool(
-            "relaycheck one model", peers, f"{relay} now {lean}", relaycheck_diff, (f"{relay} before {lean}",)
-        ),
+        Tool("relaycheck one model", peers, f"{relay} now {lean}", relaycheck_diff, (f"{relay} before {lean}",)),
         Tool("tokenwatt-verify default", peers, watt, tokenwatt_signal),
         Tool("tokenwatt-verify lean", peers, f"{watt} {ten_pairs}", tokenwatt_signal),
         Tool("tokenprint identify", OURS, identify, identified),

@@ -40,9 +40,7 @@ def startup() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         (folder := Path(scratch)).joinpath("test_unrelated.py").write_text("def test(): pass")
         commands = (PYTEST, [*PYTEST, "-p", "no:tokenprint"], [*TOKENPRINT, "--help"])
-        loaded, unloaded, usage = (
-            each.seconds * 1000 for each in medians([(c, folder) for c in commands], 41)
-        )
+        loaded, unloaded, usage = (each.seconds * 1000 for each in medians([(c, folder) for c in commands], 41))
     print(f"An unrelated pytest run: {loaded:.0f} ms, and {unloaded:.0f} ms without the plugin")
     print(f"tokenprint --help: {usage:.0f} ms")
 
@@ -54,23 +52,15 @@ def measuring(models: int = 280) -> None:
             seconds = run_once([*PYTEST, flag], folder).seconds
             requests = json.loads((folder / "reports/report.json").read_bytes())["spending"]["requests"]
             bound = requests * LATENCY / IN_FLIGHT
-            print(
-                f"{flag}: {requests} requests in {seconds:.1f} s, {seconds / bound:.2f} x the bound of {bound:.1f} s"
-            )
+            print(f"{flag}: {requests} requests in {seconds:.1f} s, {seconds / bound:.2f} x the bound of {bound:.1f} s")
 
 
 def replay() -> None:
     folder = recorded(280)
-    ours, tuned, large = medians(
-        [(PYTEST, folder), ([*STOCK_VCR, "tuned"], folder), (PYTEST, recorded(2800))]
-    )
+    ours, tuned, large = medians([(PYTEST, folder), ([*STOCK_VCR, "tuned"], folder), (PYTEST, recorded(2800))])
     stock = run_once([*STOCK_VCR, "body"], folder)
     print(f"pytest on 280 models: {ours.seconds:.2f} s")
-    for name, other in (
-        ("stock vcrpy, body matcher", stock),
-        ("stock vcrpy, tuned", tuned),
-        ("2,800 models", large),
-    ):
+    for name, other in (("stock vcrpy, body matcher", stock), ("stock vcrpy, tuned", tuned), ("2,800 models", large)):
         print(
             f"  {name}: {other.seconds:.1f} s, {other.seconds / ours.seconds:.1f} x as long, {other.megabytes:.0f} MB"
         )
@@ -96,15 +86,7 @@ def interfaces() -> None:
         "pytest --measure-quick": [*PYTEST, "--measure-quick"],
         "pytest --measure": [*PYTEST, "--measure"],
         "pytest --accept-fingerprints": [*PYTEST, "--accept-fingerprints"],
-        "tokenprint identify --suite": [
-            *TOKENPRINT,
-            "identify",
-            "model-0",
-            "--endpoint",
-            "lab",
-            "--suite",
-            ".",
-        ],
+        "tokenprint identify --suite": [*TOKENPRINT, "identify", "model-0", "--endpoint", "lab", "--suite", "."],
         "tokenprint compare": [*TOKENPRINT, "compare", "lab/model-0", "lab/model-2"],
         "tokenprint.replay()": python("import tokenprint; tokenprint.replay()"),
         "tokenprint.measure(quick=True)": python("import tokenprint; tokenprint.measure(quick=True)"),
@@ -116,10 +98,7 @@ def interfaces() -> None:
             folder = shutil.copytree(recorded(models), Path(scratch) / "suite")
             with lab(models):
                 columns.append([f"{run_once(command, folder).seconds:.2f}" for command in features.values()])
-    table: list[Sequence[object]] = [
-        ("seconds, with this many models", *SIZES),
-        *zip(features, *columns, strict=True),
-    ]
+    table: list[Sequence[object]] = [("seconds, with this many models", *SIZES), *zip(features, *columns, strict=True)]
     print("\n".join(aligned(table)))
 
 

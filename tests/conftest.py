@@ -11,12 +11,7 @@ from tokenprint.lab import Lab
 from tokenprint.plugin.outcomes import REQUIRED_MODULES
 
 # pytester forgets the modules that an in-process run imports, and these do not survive a second import.
-for module in (
-    "tokenprint.measuring.campaign",
-    "tokenprint.references.build",
-    "httpcore",
-    "anyio._backends._asyncio",
-):
+for module in ("tokenprint.measuring.campaign", "tokenprint.references.build", "httpcore", "anyio._backends._asyncio"):
     import_module(module)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)

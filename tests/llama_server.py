@@ -75,9 +75,7 @@ RECIPES = {
         chatml("You are a helpful AI assistant named SmolLM, trained by Hugging Face"),
         adds_bos=False,
     ),
-    "o200k": Recipe(
-        "gpt-4o", ("<|startoftext|>", "<|end|>", "<|start|>", "<|message|>"), HARMONY, adds_bos=False
-    ),
+    "o200k": Recipe("gpt-4o", ("<|startoftext|>", "<|end|>", "<|start|>", "<|message|>"), HARMONY, adds_bos=False),
     "tekken": Recipe("tekken", ("<s>", "</s>", "[INST]", "[/INST]"), instruct("")),
     "mistral-v1": Recipe("default", ("<s>", "</s>"), instruct(" ")),
 }

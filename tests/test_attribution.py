@@ -43,15 +43,7 @@ def verdicts(*models):
     suite = Suite(None, Config(endpoints={"e": Endpoint()}), {})
     roster, evidence = Roster(), {}
     metadata = RunMetadata(
-        kind="full",
-        model="",
-        api="",
-        local=True,
-        method="",
-        method_hash="",
-        time=datetime.now(UTC),
-        seed="",
-        roles=[],
+        kind="full", model="", api="", local=True, method="", method_hash="", time=datetime.now(UTC), seed="", roles=[]
     )
     for name, rows, settings in models:
         roster.targets[name] = Target(name, "e", name.partition("@")[0], **settings)
@@ -61,11 +53,7 @@ def verdicts(*models):
     return {model.id: model for model in assess(suite, roster, evidence, LiveRun(), in_ci=False).models}
 
 
-ACME, WIDE, NARROW = (
-    {"family": "Acme"},
-    {"contract": {"context_length": 9}},
-    {"contract": {"context_length": 1}},
-)
+ACME, WIDE, NARROW = ({"family": "Acme"}, {"contract": {"context_length": 9}}, {"contract": {"context_length": 1}})
 
 
 @pytest.mark.parametrize(
@@ -77,21 +65,11 @@ ACME, WIDE, NARROW = (
         ([("x", CLOSED, {}), ("x@maker", CLOSED, ACME)], "family", "Acme", "high"),
         ([("x", CLOSED, ACME), ("y", CLOSED, {})], "lineage", None, "high"),
         ([("x", CLOSED, {}), ("y", CLOSED, ACME)], "family", "Acme", "high"),
-        (
-            [("x", CLOSED, {}), ("y", CLOSED, ACME), ("z", CLOSED, {"family": "Other"})],
-            "lineage",
-            None,
-            "high",
-        ),
+        ([("x", CLOSED, {}), ("y", CLOSED, ACME), ("z", CLOSED, {"family": "Other"})], "lineage", None, "high"),
         ([("x", CLOSED, {}), ("y", CLOSED, {"family": "llama3"})], "lineage", None, "high"),
         ([("x", without(CLOSED, 3), {}), ("y", CLOSED, ACME)], "family", "Acme", "moderate"),
         ([("x", without(CLOSED, 20), {}), ("y", CLOSED, ACME), ("z", SIBLING, {})], "observed", None, "low"),
-        (
-            [("x", CLOSED, WIDE), ("y", CLOSED, ACME | WIDE), ("z", QWEN, NARROW)],
-            "family",
-            "Acme",
-            "very-high",
-        ),
+        ([("x", CLOSED, WIDE), ("y", CLOSED, ACME | WIDE), ("z", QWEN, NARROW)], "family", "Acme", "very-high"),
         ([("x", CLOSED, WIDE), ("y", CLOSED, ACME | WIDE)], "family", "Acme", "high"),
         (
             [("x", CLOSED, WIDE), ("y", CLOSED, ACME | WIDE), ("z", QWEN, WIDE), ("w", QWEN, NARROW)],
@@ -193,22 +171,14 @@ def test_removing_evidence_that_agrees_never_raises_a_claim(rows, peers, data):
     )
     after = verdicts(blurred, other, *fewer)["x"]
     assert CLAIMS.index(after.claim) <= CLAIMS.index(before.claim)
-    assert after.claim != before.claim or CONFIDENCES.index(after.confidence) <= CONFIDENCES.index(
-        before.confidence
-    )
+    assert after.claim != before.claim or CONFIDENCES.index(after.confidence) <= CONFIDENCES.index(before.confidence)
 
 
 @pytest.mark.parametrize(
     ("label", "contradicted"),
     [
-        *(
-            (label, True)
-            for label in ("gpt-4o", "claude-opus", "Llama 3.1", "llama-70b", "Mistral Nemo", "o200k")
-        ),
-        *(
-            (label, False)
-            for label in ("Qwen2.5-72B", "qwen3", "Acme", "deepseek-r1-distill-qwen", "novasky")
-        ),
+        *((label, True) for label in ("gpt-4o", "claude-opus", "Llama 3.1", "llama-70b", "Mistral Nemo", "o200k")),
+        *((label, False) for label in ("Qwen2.5-72B", "qwen3", "Acme", "deepseek-r1-distill-qwen", "novasky")),
     ],
 )
 def test_labels_as_people_type_them(label, contradicted):

@@ -78,13 +78,7 @@ def test_routers_aliases_and_variants_cost_nothing(suite):
 @pytest.mark.skipif(not REAL_CATALOGUE.exists(), reason="the recorded catalogue is not beside this checkout")
 def test_the_real_catalogue_end_to_end(suite, hub):
     entries = json.loads(REAL_CATALOGUE.read_text())["data"]
-    vocabularies = {
-        "Llama3": "llama3",
-        "Llama4": "llama4",
-        "GPT": "o200k",
-        "Qwen3": "qwen2",
-        "Mistral": "tekken",
-    }
+    vocabularies = {"Llama3": "llama3", "Llama4": "llama4", "GPT": "o200k", "Qwen3": "qwen2", "Mistral": "tekken"}
     for listed in entries:
         suite.serve(listed["id"], vocabularies.get(listed["architecture"]["tokenizer"], "smollm2"))
     list_models(suite, *entries)
@@ -111,11 +105,7 @@ def test_news_and_a_vanished_models_record(suite):
         assert suite.run(*arguments).ret == 0
         news = {item["model"]: item["kind"] for item in suite.report["news"]}
         assert news == {"a": "vanished", "c": "appeared", "~now": "re-pointed"}
-    assert (statuses(suite)["a"], len(suite.model("a")["history"]), len(suite.cassettes("a"))) == (
-        "excluded",
-        1,
-        1,
-    )
+    assert (statuses(suite)["a"], len(suite.model("a")["history"]), len(suite.cassettes("a"))) == ("excluded", 1, 1)
 
 
 def test_a_catalogue_models_change_is_news_until_a_later_run_confirms_it(suite):
@@ -152,11 +142,7 @@ def test_labels_gate_only_where_they_are_listed(suite):
 
 @pytest.mark.parametrize(
     ("published", "finding"),
-    [
-        ("qwen2", "the label is wrong"),
-        ("llama3", "serving layer counts with something else"),
-        (None, "is gated"),
-    ],
+    [("qwen2", "the label is wrong"), ("llama3", "serving layer counts with something else"), (None, "is gated")],
 )
 def test_a_contradicted_label_is_checked_against_the_published_tokenizer(suite, hub, published, finding):
     hub.update({"acme/A": published} if published else {})
@@ -169,9 +155,7 @@ def test_a_contradicted_label_is_checked_against_the_published_tokenizer(suite, 
 
 
 def host(name, vocabulary="llama3", template="chatml", **more):
-    return LabModel(
-        vocabulary, template, provider=name, tag=f"{name.lower().replace(' ', '-')}-x/fp8", **more
-    )
+    return LabModel(vocabulary, template, provider=name, tag=f"{name.lower().replace(' ', '-')}-x/fp8", **more)
 
 
 def add_hosted(suite, *hosts, ignores_pin=0.0, **settings):
@@ -187,10 +171,7 @@ def test_the_first_provider_is_pinned_by_its_slug_and_the_pin_is_kept(suite):
     add_hosted(suite, host("North Star"), host("South", "qwen2"))
     suite.run("--measure")
     provider = suite.model("acme/a")["provider"]
-    pin = {
-        "order": [{"North Star": "north-star-x/fp8", "South": "south-x/fp8"}[provider]],
-        "allow_fallbacks": False,
-    }
+    pin = {"order": [{"North Star": "north-star-x/fp8", "South": "south-x/fp8"}[provider]], "allow_fallbacks": False}
     assert pins(suite) == [None] + [pin] * 54
     assert (suite.run("--measure-quick").ret, pins(suite), len(suite.lab.requests)) == (0, [pin] * 5, 5)
 
@@ -203,9 +184,7 @@ def test_when_routing_moves_anyway_that_providers_own_baseline_is_used(suite):
     assert {name for names in model["row_providers"].values() for name in names} == {"North", "South"}
 
 
-@pytest.mark.parametrize(
-    ("vocabulary", "change", "status"), [("llama3", "unchanged", 0), ("qwen2", "provider", 1)]
-)
+@pytest.mark.parametrize(("vocabulary", "change", "status"), [("llama3", "unchanged", 0), ("qwen2", "provider", 1)])
 def test_another_provider_is_a_note_unless_its_rows_differ(suite, vocabulary, change, status):
     add_hosted(suite, host("North"))
     suite.run("--measure")
@@ -218,10 +197,7 @@ def test_one_model_on_all_its_hosts(suite):
     add_hosted(suite, host("North"), host("South", "qwen2"), providers="all", expect="llama3")
     assert suite.run("--measure").ret == suite.run().ret == 1
     found = {model["id"]: (model["tokenizer"], model["provider"]) for model in suite.report["models"]}
-    assert found == {
-        "lab/acme/a@north-x/fp8": ("llama3", "North"),
-        "lab/acme/a@south-x/fp8": ("qwen2", "South"),
-    }
+    assert found == {"lab/acme/a@north-x/fp8": ("llama3", "North"), "lab/acme/a@south-x/fp8": ("qwen2", "South")}
 
 
 @pytest.mark.parametrize("how", ["down", "pin ignored"])
@@ -257,9 +233,7 @@ def test_a_run_is_credited_to_the_provider_that_served_it(suite):
 
 @pytest.mark.parametrize("moves_after", [1, 45])
 def test_a_named_provider_is_not_accused_when_routing_leaves_it(suite, moves_after):
-    model = add_scripted(
-        suite, lambda number: moves_after < number < 60, host("South", "qwen2"), provider="North"
-    )
+    model = add_scripted(suite, lambda number: moves_after < number < 60, host("South", "qwen2"), provider="North")
     assert (model["status"], "South answered" in model["reason"]) == ("unreachable", True)
 
 

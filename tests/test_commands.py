@@ -40,24 +40,16 @@ def test_add_keeps_every_byte_and_refuses_a_duplicate(tmp_path):
     added = path.read_bytes()
     assert (
         added
-        == before
-        + b'\r\n\r\n[[models]]\r\nendpoint = "openrouter"\r\nmodel = "acme/a:free"\r\nexpect = "llama3"\r\n'
+        == before + b'\r\n\r\n[[models]]\r\nendpoint = "openrouter"\r\nmodel = "acme/a:free"\r\nexpect = "llama3"\r\n'
     )
-    for name, cause in (
-        ("openrouter/acme/a:free", "duplicate"),
-        ("nowhere/a", "no endpoint"),
-        ("a", "ENDPOINT/MODEL"),
-    ):
+    for name, cause in (("openrouter/acme/a:free", "duplicate"), ("nowhere/a", "no endpoint"), ("a", "ENDPOINT/MODEL")):
         result = run("add", name, "--suite", tmp_path)
         assert (result.exit_code, cause in result.output, path.read_bytes()) == (2, True, added)
 
 
 def test_references_lists_the_library():
     assert "GPT-4o" in run("references").output
-    assert [each["name"] for each in json.loads(run("references", "--json").output)][:2] == [
-        "o200k",
-        "cl100k",
-    ]
+    assert [each["name"] for each in json.loads(run("references", "--json").output)][:2] == ["o200k", "cl100k"]
 
 
 def test_compare_references_models_and_someone_elses_report(suite, tmp_path):
@@ -115,11 +107,7 @@ def test_identify_recognises_a_closed_family_through_a_suite(suite):
 
 @pytest.mark.parametrize(
     ("arguments", "cause"),
-    [
-        ([], "either a URL"),
-        (["--endpoint", "opnai"], "`openai`"),
-        (["--url", "nonsense"], "starts with http"),
-    ],
+    [([], "either a URL"), (["--endpoint", "opnai"], "`openai`"), (["--url", "nonsense"], "starts with http")],
 )
 def test_identify_explains_bad_input(arguments, cause):
     result = run("identify", "a", *arguments)
@@ -128,10 +116,7 @@ def test_identify_explains_bad_input(arguments, cause):
 
 def test_the_api_measures_and_replays(suite):
     suite.add("a").add("b", "qwen2").write()
-    assert [model.status for model in tokenprint.measure(suite.root, ["lab/a"]).models] == [
-        "measured",
-        "unreachable",
-    ]
+    assert [model.status for model in tokenprint.measure(suite.root, ["lab/a"]).models] == ["measured", "unreachable"]
     live = tokenprint.measure(suite.root, quick=True)
     assert [model.check for model in live.models] == ["quick", "full"]
     assert tokenprint.replay(suite.root).models == live.models

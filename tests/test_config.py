@@ -17,10 +17,7 @@ MODEL = '[[models]]\nendpoint = "work"\nmodel = "a"\n'
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (
-            ENDPOINT + MODEL + 'famly = "x"',
-            "[[models]] entry 1 (a): `famly` is not a setting. Did you mean `family`?",
-        ),
+        (ENDPOINT + MODEL + 'famly = "x"', "[[models]] entry 1 (a): `famly` is not a setting. Did you mean `family`?"),
         (ENDPOINT + 'concurrency = "8"', "[endpoints.work]: `concurrency` must be a valid integer"),
         (ENDPOINT + MODEL + MODEL, "entry 2 (work/a): this is a duplicate of entry 1"),
         (MODEL.replace("work", "opnai"), "no endpoint `opnai`. Did you mean `openai`?"),
@@ -36,10 +33,7 @@ MODEL = '[[models]]\nendpoint = "work"\nmodel = "a"\n'
         (ENDPOINT.replace("http://", ""), "starts with http://"),
         (ENDPOINT + "count_only = true", "no counting route"),
         (ENDPOINT + "body = { stream = true }", "`body.stream` is set by tokenprint"),
-        (
-            '[controls]\nunrelated = [["work/a", "work/b"]]\n' + ENDPOINT + MODEL,
-            "`work/b` is not one of this suite's",
-        ),
+        ('[controls]\nunrelated = [["work/a", "work/b"]]\n' + ENDPOINT + MODEL, "`work/b` is not one of this suite's"),
         ("[endpoints.work]", "give either `url` or `url_env`"),
         ("a = ", "is not valid TOML"),
         ("a = " + "[" * 5000, "is not valid TOML"),
@@ -92,15 +86,10 @@ def test_a_preset_needs_no_table(name):
 @pytest.mark.parametrize("name", ["smollm2", "llama3", "tekken", "mistral-v1"])
 def test_expect_takes_a_file_and_replay_does_not_need_it(suite, name):
     copy = shutil.copy(named_file(name), suite.root / f"mine{named_file(name).suffix}")
-    suite.add("same", name, expect=f"./{copy.name}").add("other", "qwen2", expect=f"./{copy.name}").run(
-        "--measure"
-    )
+    suite.add("same", name, expect=f"./{copy.name}").add("other", "qwen2", expect=f"./{copy.name}").run("--measure")
     copy.unlink()
     suite.run()
-    assert [suite.model(each)["expect"]["outcome"] for each in ("same", "other")] == [
-        "matches",
-        "contradicted",
-    ]
+    assert [suite.model(each)["expect"]["outcome"] for each in ("same", "other")] == ["matches", "contradicted"]
 
 
 def test_expect_takes_a_hub_repository_and_one_that_cannot_be_had_is_no_pass(suite, monkeypatch):

@@ -163,9 +163,7 @@ def test_the_rate_limit_and_a_retry_hint_are_obeyed(suite):
 
 
 def test_a_wait_of_an_hour_is_declined(suite):
-    suite.add("a", LabModel("llama3", faults=[faults.Failing(429, retry_after=3600)])).add("b").run(
-        "--measure"
-    )
+    suite.add("a", LabModel("llama3", faults=[faults.Failing(429, retry_after=3600)])).add("b").run("--measure")
     assert "asked to wait 3600 s" in suite.model("a")["reason"]
     assert suite.model("b")["status"] == "measured"
 
@@ -211,13 +209,5 @@ def test_a_refusal_stops_no_more_than_it_must(status, error, kind):
 
 
 def test_the_limit_that_was_hit_gives_the_wait():
-    limits = {
-        "remaining-requests": "9000",
-        "reset-requests": "7h3m2s",
-        "remaining-tokens": "0",
-        "reset-tokens": "2s",
-    }
-    assert (
-        retry_delay({f"x-ratelimit-{name}": value for name, value in limits.items()}, None, throttled=True)
-        == 2
-    )
+    limits = {"remaining-requests": "9000", "reset-requests": "7h3m2s", "remaining-tokens": "0", "reset-tokens": "2s"}
+    assert retry_delay({f"x-ratelimit-{name}": value for name, value in limits.items()}, None, throttled=True) == 2

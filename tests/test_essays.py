@@ -34,10 +34,7 @@ def test_a_second_call_asks_only_for_what_is_missing(suite):
 
 def test_essays_stay_within_the_budget(suite):
     suite.add("a", essayist(), price={"input": 0, "output": 1000}).add("unpriced", essayist()).write()
-    assert ("budget" in complete(suite.root, "lab/a", ["tea"], budget=1)[0].problem, suite.posts) == (
-        True,
-        [],
-    )
+    assert ("budget" in complete(suite.root, "lab/a", ["tea"], budget=1)[0].problem, suite.posts) == (True, [])
     with pytest.raises(TokenprintError, match="price is unknown"):
         complete(suite.root, "lab/unpriced", ["tea"], budget=1)
 

@@ -105,8 +105,7 @@ def test_two_endpoints_that_report_zero_do_not_match_each_other(suite):
 
 
 @pytest.mark.parametrize(
-    ("estimator", "control"),
-    [(faults.LengthEstimator(), "corruption"), (faults.SecondBackend("cl100k"), "divergence")],
+    ("estimator", "control"), [(faults.LengthEstimator(), "corruption"), (faults.SecondBackend("cl100k"), "divergence")]
 )
 def test_one_estimator_for_all_fails_the_gate_and_no_output_attributes_anything(suite, estimator, control):
     for name in ("llama3", "qwen2", "tekken"):
@@ -114,18 +113,10 @@ def test_one_estimator_for_all_fails_the_gate_and_no_output_attributes_anything(
     suite.controls["unrelated"] = [["lab/llama3", "lab/qwen2"]]
     result = suite.run("--measure", "-v", "--junitxml=reports/junit.xml")
     assert (result.ret, suite.gate["controls"][control]) == (1, "fail")
-    assert {(model["claim"], model["confidence"], model["family"]) for model in suite.report["models"]} == {
-        (None,) * 3
-    }
-    outputs = {
-        path: content
-        for path, content in snapshot(suite.root / "reports").items()
-        if "schema" not in path.name
-    }
+    assert {(model["claim"], model["confidence"], model["family"]) for model in suite.report["models"]} == {(None,) * 3}
+    outputs = {path: content for path, content in snapshot(suite.root / "reports").items() if "schema" not in path.name}
     for path, content in (outputs | {"terminal": result.stdout.str().encode()}).items():
-        assert not re.search(
-            rb"(?i)consistent with (the|cl100k)|tokenprint\.claim|match is exact", content
-        ), path
+        assert not re.search(rb"(?i)consistent with (the|cl100k)|tokenprint\.claim|match is exact", content), path
 
 
 @pytest.mark.parametrize(
@@ -147,16 +138,7 @@ def test_an_endpoint_that_fails_is_unreachable_after_bounded_retries(suite, trou
 
 
 def test_awkward_ids_get_short_distinct_portable_file_names(suite):
-    names = [
-        "x" * 300,
-        "x" * 300 + "y",
-        "Acme/a:free",
-        "acme/a:free",
-        "acme-a-free",
-        "~acme/../../a",
-        "nul",
-        "模型",
-    ]
+    names = ["x" * 300, "x" * 300 + "y", "Acme/a:free", "acme/a:free", "acme-a-free", "~acme/../../a", "nul", "模型"]
     for name in names:
         suite.add(name)
     assert suite.run("--measure").ret == 0
@@ -173,11 +155,7 @@ def test_rewriting_is_named_and_is_not_a_new_tokenizer(suite, rewriting, named):
     suite.serve("a", LabModel("llama3", faults=[faults.Rewrites(rewriting)]))
     assert suite.run("--measure").ret == 1
     model = suite.model("a")
-    assert (model["change"], model["tokenizer"], model["expect"]["outcome"]) == (
-        "accounting",
-        "llama3",
-        "matches",
-    )
+    assert (model["change"], model["tokenizer"], model["expect"]["outcome"]) == ("accounting", "llama3", "matches")
     assert named in model["rewriting"]
 
 
@@ -185,10 +163,7 @@ def test_vocabularies_that_differ_only_in_whitespace_are_still_a_swap(suite):
     measure(suite, vocabulary="p50k", expect="p50k")
     suite.serve("a", "gpt2")
     suite.run("--measure")
-    assert (suite.model("a")["change"], suite.model("a")["expect"]["outcome"]) == (
-        "tokenizer",
-        "contradicted",
-    )
+    assert (suite.model("a")["change"], suite.model("a")["expect"]["outcome"]) == ("tokenizer", "contradicted")
 
 
 @dataclass(frozen=True)
@@ -202,11 +177,7 @@ class Recounts(faults.Fault):
 @pytest.mark.parametrize("method", ["anchored", "bare"])
 @pytest.mark.parametrize(
     "how",
-    [
-        lambda _, text: 3 + len(text.split()),
-        lambda _, text: len(re.findall(r"\w+|[^\w\s]", text)),
-        lambda *_: 100,
-    ],
+    [lambda _, text: 3 + len(text.split()), lambda _, text: len(re.findall(r"\w+|[^\w\s]", text)), lambda *_: 100],
     ids=["words", "words and signs", "constant"],
 )
 def test_an_estimator_that_adds_up_is_no_vocabulary(suite, method, how):
@@ -215,8 +186,7 @@ def test_an_estimator_that_adds_up_is_no_vocabulary(suite, method, how):
 
 
 @pytest.mark.parametrize(
-    "trouble",
-    [faults.FlippingOverhead((0, 5, 9, 84), share=0.2), Recounts(lambda count, _: 2 * count, share=0.15)],
+    "trouble", [faults.FlippingOverhead((0, 5, 9, 84), share=0.2), Recounts(lambda count, _: 2 * count, share=0.15)]
 )
 def test_one_vocabulary_is_not_accused_of_being_two(suite, trouble):
     assert measure(suite, trouble)[1]["fault"] in (None, "unstable")
@@ -248,11 +218,7 @@ def test_a_size_limit_that_refuses_every_pack_is_an_outage(suite):
                 faults.Failing(413).admit(request)
 
     _, model = measure(suite, Short())
-    assert (model["status"], "HTTP 413" in model["reason"], len(suite.posts) < 70) == (
-        "unreachable",
-        True,
-        True,
-    )
+    assert (model["status"], "HTTP 413" in model["reason"], len(suite.posts) < 70) == ("unreachable", True, True)
 
 
 def test_a_masked_link_is_no_accusation(suite):

@@ -19,12 +19,7 @@ def test_with_no_evidence_every_control_is_pending_and_says_what_would_settle_it
     assert result.ret == 1
     assert set(suite.gate["controls"].values()) == {"pending"}
     result.stdout.fnmatch_lines(
-        [
-            "  family: Give two*",
-            "  divergence: Measure two*",
-            "  reproducibility: Run*",
-            "  corruption: Measure*",
-        ]
+        ["  family: Give two*", "  divergence: Measure two*", "  reproducibility: Run*", "  corruption: Measure*"]
     )
 
 
@@ -81,10 +76,7 @@ def test_an_unaccepted_change_fails_reproducibility(suite):
     ("served", "detail"),
     [
         (LabModel("llama3", faults=[faults.ZeroCount()]), "1 of 1 models are unmeasurable"),
-        (
-            LabModel("llama3", faults=[faults.Filtered(text) for text in ("buffalo", "bisect", "memcmp")]),
-            "3 of 50",
-        ),
+        (LabModel("llama3", faults=[faults.Filtered(text) for text in ("buffalo", "bisect", "memcmp")]), "3 of 50"),
         (None, "1 of 1 models are unreachable"),
     ],
 )
@@ -117,19 +109,11 @@ SHORTFALLS = {
     "a model left out": (None, ["-k", "not lab/c"], "pending"),
     "one file": (None, ["controls/test_each_model.py"], "pending"),
     "setup only": (None, ["--setup-only"], "pending"),
-    "-x": (
-        lambda suite: (suite.root / "controls/test_a.py").write_text("def test(): assert 0"),
-        ["-x"],
-        "pending",
-    ),
+    "-x": (lambda suite: (suite.root / "controls/test_a.py").write_text("def test(): assert 0"), ["-x"], "pending"),
     "own test fails": (lambda suite: add_test(suite, "assert not tokenprint_models"), [], "failed"),
     "own test skips": (lambda suite: add_test(suite, "pytest.skip()"), [], "pending"),
     "own test deselected": (lambda suite: add_test(suite, "pass"), ["-k", "not own"], "pending"),
-    "own test ignored": (
-        lambda suite: add_test(suite, "pass"),
-        ["--ignore", "controls/test_own.py"],
-        "pending",
-    ),
+    "own test ignored": (lambda suite: add_test(suite, "pass"), ["--ignore", "controls/test_own.py"], "pending"),
     "worker crashes": (
         lambda suite: (suite.root / "controls/test_a.py").write_text("import os\ndef test(): os._exit(1)"),
         ["-n", "2"],
@@ -168,9 +152,7 @@ def test_with_every_control_module_gone_the_run_fails(suite):
 
 def test_own_tests_get_the_fingerprints_and_join_the_gate(suite):
     add_test(suite, "assert tokenprint_models['lab/c'].tokenizer == 'qwen2'")
-    (suite.root / "controls/test_each.py").write_text(
-        "def test_each(tokenprint_model): assert tokenprint_model.rows"
-    )
+    (suite.root / "controls/test_each.py").write_text("def test_each(tokenprint_model): assert tokenprint_model.rows")
     suite.open_gate().run().assert_outcomes(passed=17)
     assert suite.gate["own_tests"] == {"controls/test_own.py::test_own": "pass"}
 

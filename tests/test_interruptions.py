@@ -18,9 +18,7 @@ MODELS = [f"m{number}" for number in range(8)]
 def start(suite, *arguments):
     suite.write()
     command = [sys.executable, "-m", "pytest", *arguments]
-    return subprocess.Popen(
-        command, cwd=suite.root, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-    )
+    return subprocess.Popen(command, cwd=suite.root, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 
 
 def finished(suite):
@@ -31,8 +29,7 @@ def finished(suite):
 
 
 @pytest.mark.parametrize(
-    ("stop", "after"),
-    [(signal.SIGKILL, 3), (signal.SIGKILL, 230), (signal.SIGKILL, 400), (signal.SIGINT, 330)],
+    ("stop", "after"), [(signal.SIGKILL, 3), (signal.SIGKILL, 230), (signal.SIGKILL, 400), (signal.SIGINT, 330)]
 )
 def test_a_stopped_run_is_picked_up(suite, stop, after):
     stopped = threading.Event()
@@ -53,11 +50,7 @@ def test_a_stopped_run_is_picked_up(suite, stop, after):
     assert len(kept) < len(MODELS)
     assert kept or after < 330
     if stop == signal.SIGINT:
-        assert ("--measure-resume" in output, "Traceback" in output, suite.gate["state"]) == (
-            True,
-            False,
-            "pending",
-        )
+        assert ("--measure-resume" in output, "Traceback" in output, suite.gate["state"]) == (True, False, "pending")
     assert suite.run("--measure-resume").ret == 0
     assert {request.model for request in suite.posts} == set(MODELS) - kept
     assert len(list(suite.root.glob("fingerprints/*.json"))) == len(MODELS)

@@ -33,13 +33,7 @@ CONVERSE = {"messages": [{"role": "user", "content": [{"text": TEXT}]}]}
 ROUTES = {
     "chat": ("/v1/chat/completions", BEARER, CHAT, ["usage.prompt_tokens"], 401),
     "responses": ("/v1/responses", BEARER, {"model": NAME, "input": MESSAGES}, ["usage.input_tokens"], 401),
-    "responses-count": (
-        "/v1/responses/input_tokens",
-        BEARER,
-        {"model": NAME, "input": TEXT},
-        ["input_tokens"],
-        401,
-    ),
+    "responses-count": ("/v1/responses/input_tokens", BEARER, {"model": NAME, "input": TEXT}, ["input_tokens"], 401),
     "anthropic": (
         "/v1/messages",
         ANTHROPIC,
@@ -48,13 +42,7 @@ ROUTES = {
         401,
     ),
     "anthropic-count": ("/v1/messages/count_tokens", ANTHROPIC, CHAT, ["input_tokens"], 401),
-    "gemini": (
-        f"/v1beta/models/{NAME}:generateContent",
-        GOOGLE,
-        CONTENTS,
-        ["usageMetadata.promptTokenCount"],
-        400,
-    ),
+    "gemini": (f"/v1beta/models/{NAME}:generateContent", GOOGLE, CONTENTS, ["usageMetadata.promptTokenCount"], 400),
     "gemini-count": (f"/v1beta/models/{NAME}:countTokens?key={KEY}", {}, CONTENTS, ["totalTokens"], 400),
     "ollama": ("/api/chat", BEARER, CHAT | {"stream": False}, ["prompt_eval_count"], 401),
     "bedrock": (
@@ -64,13 +52,7 @@ ROUTES = {
         ["usage.inputTokens", "usage.cacheReadInputTokens"],
         403,
     ),
-    "bedrock-count": (
-        f"/model/{NAME}/count-tokens",
-        BEARER,
-        {"input": {"converse": CONVERSE}},
-        ["inputTokens"],
-        403,
-    ),
+    "bedrock-count": (f"/model/{NAME}/count-tokens", BEARER, {"input": {"converse": CONVERSE}}, ["inputTokens"], 403),
 }
 
 
@@ -181,12 +163,7 @@ def test_a_catalogue_lists_hosts_and_serves_aliases_but_not_batch_variants(lab, 
     assert first["data"] + client.get(first["links"]["next"]).json()["data"] == lab.catalogue
     [host] = client.get(f"{lab.url}/v1/models/a/b/endpoints").json()["data"]["endpoints"]
     assert (host["provider_name"], host["tag"]) == ("North Star", "north/fp8")
-    assert [ask(model=name).status_code for name in ["~a/new", "a/b:free", "a/b:batch", "a/c"]] == [
-        200,
-        200,
-        404,
-        400,
-    ]
+    assert [ask(model=name).status_code for name in ["~a/new", "a/b:free", "a/b:batch", "a/c"]] == [200, 200, 404, 400]
 
 
 def test_a_pin_holds_unless_the_hosts_ignore_it(lab, ask):
@@ -233,18 +210,14 @@ def test_counting_faults_change_the_count_as_described():
     assert counts(faults.Miscounts("cat", 2), "the cat", "the dog") == [4, 2]
     assert counts(faults.ReplacesBlank(twenty), " \t", "the") == [20, 1]
     uneven = counts(faults.NonAdditive(), *METHOD.messages)
-    assert (
-        uneven == counts(faults.NonAdditive(), *METHOD.messages) != counts(faults.Fault(), *METHOD.messages)
-    )
+    assert uneven == counts(faults.NonAdditive(), *METHOD.messages) != counts(faults.Fault(), *METHOD.messages)
 
 
 @pytest.mark.parametrize("rewriting", METHOD.rewritable)
 def test_a_rewriting_moves_the_rows_that_the_reference_says(rewriting):
     reference = find_reference("qwen2", METHOD)
     rows = METHOD.offline_rows(LabModel("qwen2", faults=[faults.Rewrites(rewriting)]).count)
-    assert {n: cost for n, cost in enumerate(rows) if cost != reference.rows[n]} == reference.rewritten[
-        rewriting
-    ]
+    assert {n: cost for n, cost in enumerate(rows) if cost != reference.rows[n]} == reference.rewritten[rewriting]
 
 
 def test_retry_hints_take_each_providers_form(lab, ask):
@@ -293,9 +266,7 @@ def test_broken_replies_hold_none(lab, ask):
 
 def test_the_lab_stops_in_the_middle_of_an_endless_reply(client):
     with Lab({NAME: LabModel("llama3", faults=[faults.Drip(0.001)])}) as lab:
-        reply = client.send(
-            client.build_request("POST", f"{lab.url}/v1/chat/completions", json=CHAT), stream=True
-        )
+        reply = client.send(client.build_request("POST", f"{lab.url}/v1/chat/completions", json=CHAT), stream=True)
         chunks = reply.iter_bytes()
         assert all(next(chunks).isspace() for _ in range(20))
     with pytest.raises(httpx.RemoteProtocolError):
@@ -330,9 +301,7 @@ def test_the_example_lab_swaps_a_model_on_request(monkeypatch):
 
 def test_nothing_is_fetched_until_the_lab_starts(tmp_path):
     code = "import tokenprint.lab; tokenprint.lab.example_lab()"
-    subprocess.run(
-        [sys.executable, "-c", code], env=os.environ | {"TOKENPRINT_CACHE": str(tmp_path)}, check=True
-    )
+    subprocess.run([sys.executable, "-c", code], env=os.environ | {"TOKENPRINT_CACHE": str(tmp_path)}, check=True)
     assert not list(tmp_path.iterdir())
 
 

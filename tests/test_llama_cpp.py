@@ -29,13 +29,7 @@ def test_a_litellm_proxy_passes_the_rows_on(suite, tmp_path, monkeypatch):
     port = free_port()
     url, settings = f"http://127.0.0.1:{port}", tmp_path / "litellm.json"
     # Otherwise LiteLLM fetches these from the internet.
-    bundled = (
-        "MODEL_COST_MAP",
-        "ANTHROPIC_BETA_HEADERS",
-        "AUTOROUTER_PRESETS",
-        "BLOG_POSTS",
-        "POLICY_TEMPLATES",
-    )
+    bundled = ("MODEL_COST_MAP", "ANTHROPIC_BETA_HEADERS", "AUTOROUTER_PRESETS", "BLOG_POSTS", "POLICY_TEMPLATES")
     offline = os.environ | {f"LITELLM_LOCAL_{name}": "True" for name in bundled} | {"HF_HUB_OFFLINE": "1"}
     command = ["litellm", "--config", settings, "--host", "127.0.0.1", "--port", str(port)]
     with serve("llama3", tmp_path) as server:

@@ -55,9 +55,7 @@ def test_stock_vcr_replays_a_cassette(suite):
     suite.add("a").run("--measure")
     [path] = suite.cassettes("a")
     served = {request.text: suite.lab.models["a"].count(request.text) for request in suite.posts}
-    with vcr.use_cassette(
-        path, serializer="json", record_mode="none", match_on=["uri", "raw_body"]
-    ) as cassette:
+    with vcr.use_cassette(path, serializer="json", record_mode="none", match_on=["uri", "raw_body"]) as cassette:
         for request in suite.posts:
             reply = httpx.post("https://lab.invalid/v1/chat/completions", json=request.body)
             assert reply.json()["usage"]["prompt_tokens"] == served[request.text]

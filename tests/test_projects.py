@@ -17,16 +17,12 @@ REPOSITORY = Path(__file__).resolve().parents[1]
 
 @pytest.fixture
 def project(pytester, lab):
-    pytester.makepyprojecttoml(
-        '[tool.pytest.ini_options]\ntestpaths = ["tests"]\ntokenprint_suite = "llm checks"'
-    )
+    pytester.makepyprojecttoml('[tool.pytest.ini_options]\ntestpaths = ["tests"]\ntokenprint_suite = "llm checks"')
     pytester.makepyfile(**{"tests/test_models": "def test_own(own): pass"})
     pytester.makepyfile(**{"tests/conftest": "import pytest\n@pytest.fixture\ndef own(): pass"})
     write_suite(folder := pytester.path / "llm checks")
     lab.models["a"] = LabModel("llama3")
-    (folder / "models.toml").write_text(
-        '[endpoints.e]\nurl_env = "E_URL"\n[[models]]\nendpoint = "e"\nmodel = "a"\n'
-    )
+    (folder / "models.toml").write_text('[endpoints.e]\nurl_env = "E_URL"\n[[models]]\nendpoint = "e"\nmodel = "a"\n')
     hook = f"import os\ndef pytest_tokenprint_before_measuring(): os.environ['E_URL'] = {lab.url!r}"
     (folder / "conftest.py").write_text(hook)
     return folder
@@ -65,15 +61,11 @@ def test_the_repositorys_suite_is_the_example(tmp_path):
 
 def test_the_example_works_from_a_built_wheel(tmp_path):
     def run(*command, **options):
-        return subprocess.run(
-            [sys.executable, *command], check=True, capture_output=True, text=True, **options
-        ).stdout
+        return subprocess.run([sys.executable, *command], check=True, capture_output=True, text=True, **options).stdout
 
     run("-m", "pip", "install", "--no-deps", "--target", tmp_path / "site", REPOSITORY)
     installed = os.environ | {"PYTHONPATH": str(tmp_path / "site"), "CI": "true"}
-    assert str(tmp_path) in run(
-        "-c", "import tokenprint; print(tokenprint.__file__)", env=installed, cwd=tmp_path
-    )
+    assert str(tmp_path) in run("-c", "import tokenprint; print(tokenprint.__file__)", env=installed, cwd=tmp_path)
     run(tmp_path / "site/bin/tokenprint", "init", "--example", "demo", env=installed, cwd=tmp_path)
     for flags in (["--measure"], ["--measure-quick", "--require-gate"]):
         run("-m", "pytest", *flags, env=installed, cwd=tmp_path / "demo")

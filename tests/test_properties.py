@@ -20,10 +20,7 @@ from tokenprint.references import library
 
 METHOD = get_method()
 REFERENCES = {reference.name: reference.rows for reference in library(METHOD)}
-vocabularies, templates = (
-    st.sampled_from(["llama3", "qwen2", "tekken", "o200k"]),
-    st.sampled_from(list(TEMPLATES)),
-)
+vocabularies, templates = (st.sampled_from(["llama3", "qwen2", "tekken", "o200k"]), st.sampled_from(list(TEMPLATES)))
 seeds, shares = st.integers(0, 2**32), st.floats(0.01, 0.9)
 troubles = st.one_of(
     st.builds(faults.FlippingOverhead, st.tuples(st.just(0), st.integers(1, 90)), share=shares),
@@ -64,9 +61,7 @@ def test_a_fingerprint_is_right_or_absent(name, template, troubles, seed, quick)
 @pytest.mark.parametrize("share", [0.03, 0.06])
 def test_rare_jitter_in_both_directions_is_not_taken_for_a_flip(share):
     for seed in range(100):
-        rows = simulate(
-            LabModel("llama3", faults=[faults.Jitter(share=share)], seed=seed), seed
-        ).measurement.rows
+        rows = simulate(LabModel("llama3", faults=[faults.Jitter(share=share)], seed=seed), seed).measurement.rows
         assert rows in ((), REFERENCES["llama3"])
 
 

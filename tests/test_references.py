@@ -11,9 +11,7 @@ from tokenprint.references import LIBRARY_FILE, find_reference, library
 from tokenprint.references.build import rebuild, reference_from
 from tokenprint.vocabularies import SOURCES, load_named
 
-each_method = pytest.mark.parametrize(
-    "method", [get_method("anchored"), get_method("bare")], ids=lambda m: m.name
-)
+each_method = pytest.mark.parametrize("method", [get_method("anchored"), get_method("bare")], ids=lambda m: m.name)
 
 
 def test_the_library_equals_a_rebuild(tmp_path):

@@ -19,35 +19,22 @@ RELEASED = Path(__file__).with_name("released")
 
 
 def test_the_report_fits_its_schema_and_the_schema_is_current(suite):
-    suite.add("down", None).add("zero", LabModel("llama3", faults=[faults.ZeroCount()])).add("a").run(
-        "--measure"
-    )
+    suite.add("down", None).add("zero", LabModel("llama3", faults=[faults.ZeroCount()])).add("a").run("--measure")
     schema = json.loads((suite.root / "reports/report.schema.json").read_text())
     jsonschema.validate(suite.report, schema)
     assert schema["required"] == json.loads(report_schema())["required"]
     assert (
-        schema["$defs"]["ModelVerdict"]["required"]
-        == json.loads(report_schema())["$defs"]["ModelVerdict"]["required"]
+        schema["$defs"]["ModelVerdict"]["required"] == json.loads(report_schema())["$defs"]["ModelVerdict"]["required"]
     )
 
 
 def test_text_from_users_and_endpoints_stays_text(suite):
     name = "<img src=x>|[link](http://x) @team"
-    suite.add(name, LabModel("llama3", provider="=HYPERLINK(1)\x1b[2J")).run(
-        "--measure", "--junitxml=junit.xml"
-    )
+    suite.add(name, LabModel("llama3", provider="=HYPERLINK(1)\x1b[2J")).run("--measure", "--junitxml=junit.xml")
     with (suite.root / "reports/report.csv").open(encoding="utf-8-sig", newline="") as file:
         [row] = csv.DictReader(file)
-    assert (row["id"], row["provider"], row["digits-thirty"]) == (
-        f"lab/{name}",
-        r"'=HYPERLINK(1)\x1b[2J",
-        "11",
-    )
-    [line] = [
-        line
-        for line in (suite.root / "reports/report.md").read_text().splitlines()
-        if line.startswith("| lab/")
-    ]
+    assert (row["id"], row["provider"], row["digits-thirty"]) == (f"lab/{name}", r"'=HYPERLINK(1)\x1b[2J", "11")
+    [line] = [line for line in (suite.root / "reports/report.md").read_text().splitlines() if line.startswith("| lab/")]
     assert (line.count("|"), set("<[@") & set(line), "http://" in line) == (10, set(), False)
     assert (
         ElementTree.parse(suite.root / "junit.xml").find(".//property[@name='tokenprint.id']").get("value")
@@ -99,10 +86,7 @@ def test_a_failed_gate_keeps_the_proof_in_a_site_fit_to_share(suite):
     suite.run("--measure")
     model = suite.model("a")
     assert (model["claim"], model["tokenizer"], model["expect"]["outcome"]) == (None, "qwen2", "contradicted")
-    assert [(suite.root / "reports/site" / cassette).exists() for cassette in model["cassettes"]] == [
-        True,
-        True,
-    ]
+    assert [(suite.root / "reports/site" / cassette).exists() for cassette in model["cassettes"]] == [True, True]
 
 
 @pytest.mark.parametrize("release", sorted(RELEASED.glob("*/")), ids=lambda path: path.name)

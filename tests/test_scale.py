@@ -42,9 +42,7 @@ def test_quick_checks_give_way_to_a_full_run(suite):
 
 
 def test_a_remembered_output_cap_keeps_a_quick_check_at_five(suite):
-    suite.add("a", LabModel("llama3", faults=[faults.RefusesCapName(), faults.OutputLimitReached()])).run(
-        "--measure"
-    )
+    suite.add("a", LabModel("llama3", faults=[faults.RefusesCapName(), faults.OutputLimitReached()])).run("--measure")
     assert (suite.run("--measure-quick").ret, len(suite.posts)) == (0, 5)
 
 
@@ -55,10 +53,7 @@ def test_history_stays_bounded_and_keeps_both_sides_of_a_change(suite):
 
     suite.add("a").write()
     measure(6)
-    size, last_before = (
-        sum(map(len, snapshot(suite.root / "fingerprints").values())),
-        suite.cassettes("a")[-1],
-    )
+    size, last_before = (sum(map(len, snapshot(suite.root / "fingerprints").values())), suite.cassettes("a")[-1])
     assert len(suite.cassettes("a")) == 3
     measure(20)
     assert (len(suite.cassettes("a")), last_before.exists()) == (3, False)

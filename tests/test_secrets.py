@@ -42,26 +42,16 @@ def test_planted_secrets_are_found_nowhere(suite, monkeypatch, api):
     }
     suite.endpoints |= {"echo": suite.endpoints["lab"], "lost": {"url_env": "WRONG_PATH_URL"}}
     leaks = faults.LeaksAccount("acct-planted-7731")
-    suite.add(
-        "arn:aws:bedrock:eu-west-1:210987654321:inference-profile/a", LabModel("llama3", faults=[leaks])
-    )
+    suite.add("arn:aws:bedrock:eu-west-1:210987654321:inference-profile/a", LabModel("llama3", faults=[leaks]))
     suite.add("b", LabModel("llama3", faults=[leaks, faults.Failing(400)]))
     suite.add("c", LabModel("llama3", faults=[leaks, faults.EchoesKey()]), endpoint="echo")
     suite.add("d", endpoint="lost")
     result = suite.run(
-        "--measure",
-        "-l",
-        "-vv",
-        "--full-trace",
-        "--junitxml=junit.xml",
-        "--log-file=log",
-        "--log-level=DEBUG",
+        "--measure", "-l", "-vv", "--full-trace", "--junitxml=junit.xml", "--log-file=log", "--log-level=DEBUG"
     )
     assert [model["status"] for model in suite.report["models"]] == ["measured"] + ["unreachable"] * 3
     assert all("cookie" not in request.headers for request in suite.posts)
-    left = {
-        str(path): content.decode() for path, content in snapshot(suite.root).items() if path.suffix != ".pyc"
-    }
+    left = {str(path): content.decode() for path, content in snapshot(suite.root).items() if path.suffix != ".pyc"}
     del left["models.toml"]
     for name, text in (left | {"terminal": result.stdout.str() + result.stderr.str()}).items():
         assert not [secret for secret in [*PLANTED, "127.0.0.1"] if secret in text + name], name
@@ -125,13 +115,9 @@ def test_a_link_cannot_lead_a_write_outside_the_suite(suite, tmp_path, folder):
 
 
 def test_what_the_url_and_the_body_name_is_scrubbed_from_errors(tmp_path):
-    endpoint = Endpoint(
-        url="https://acme-eu.llm.example.com/openai/deployments/acme-legal", body={"user": "dept-tax"}
-    )
+    endpoint = Endpoint(url="https://acme-eu.llm.example.com/openai/deployments/acme-legal", body={"user": "dept-tax"})
     redactor = resolve_address(endpoint, BUILT_IN_FORMATS["openai"], "", tmp_path).redactor
-    message = redactor.message(
-        "Requests to acme-legal on acme-eu by dept-tax in `projects/acme-prod/x` are limited"
-    )
+    message = redactor.message("Requests to acme-legal on acme-eu by dept-tax in `projects/acme-prod/x` are limited")
     assert ("acme" in message, "dept" in message, message.endswith("are limited")) == (False, False, True)
 
 

@@ -95,16 +95,12 @@ def site(tmp_path_factory):
 
         def run(option):
             suite.write()
-            return subprocess.run(
-                [sys.executable, "-m", "pytest", option], cwd=root, capture_output=True, text=True
-            )
+            return subprocess.run([sys.executable, "-m", "pytest", option], cwd=root, capture_output=True, text=True)
 
         list_300_models(suite)
         run("--measure")
         suite.serve("swapped", "tekken")
-        hosts = [
-            LabModel("qwen2", template, provider=f"{template} {MARKUP}") for template in ("chatml", "llama3")
-        ]
+        hosts = [LabModel("qwen2", template, provider=f"{template} {MARKUP}") for template in ("chatml", "llama3")]
         list_model(suite, "rerouted", Hosts(hosts, ignores_pin=0.2))
         result = run("--measure-quick")
     assert result.returncode == 0, result.stdout + result.stderr
@@ -114,9 +110,7 @@ def site(tmp_path_factory):
 @pytest.fixture(scope="module")
 def browser():
     if not (program := shutil.which("chromium")):
-        (pytest.fail if os.environ.get("TOKENPRINT_REQUIRE_TOOLS") == "1" else pytest.skip)(
-            "chromium is not on PATH"
-        )
+        (pytest.fail if os.environ.get("TOKENPRINT_REQUIRE_TOOLS") == "1" else pytest.skip)("chromium is not on PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)
 
@@ -127,17 +121,13 @@ def visit(browser, site):
     mishaps, contexts = [], []
 
     def open_page(name, width=DESKTOP, **options):
-        contexts.append(
-            browser.new_context(viewport={"width": width, "height": 800}, offline=True, **options)
-        )
+        contexts.append(browser.new_context(viewport={"width": width, "height": 800}, offline=True, **options))
         page = contexts[-1].new_page()
         page.set_default_timeout(10_000)
         page.on("console", lambda message: mishaps.append(message.text))
         page.on("pageerror", lambda error: mishaps.append(error))
         page.on("dialog", lambda dialog: (mishaps.append(dialog.message), dialog.dismiss()))
-        page.on(
-            "request", lambda request: request.url.startswith(site.url("")) or mishaps.append(request.url)
-        )
+        page.on("request", lambda request: request.url.startswith(site.url("")) or mishaps.append(request.url))
         page.goto(site.url(name))
         return page
 
@@ -150,22 +140,14 @@ def visit(browser, site):
 def column(page, number):
     return [
         cell.strip()
-        for cell in page.locator(
-            f".verdicts tbody tr:not([hidden]) > :nth-child({number})"
-        ).all_text_contents()
+        for cell in page.locator(f".verdicts tbody tr:not([hidden]) > :nth-child({number})").all_text_contents()
     ]
 
 
 def test_the_suite_is_large_and_varied(site):
     models = site.report.models
     assert (len(models), site.report.gate.state) == (300, "open")
-    assert {model.status for model in models} == {
-        "measured",
-        "unmeasurable",
-        "unreachable",
-        "inherited",
-        "excluded",
-    }
+    assert {model.status for model in models} == {"measured", "unmeasurable", "unreachable", "inherited", "excluded"}
     assert {model.confidence for model in models} == {None, "low", "moderate", "high", "very-high"}
 
 
@@ -188,10 +170,7 @@ def test_every_link_resolves(site):
             file, _, fragment = link.partition("#")
             reached.add(target := (folder / unquote(file or "index.html")).resolve(strict=True))
             assert not fragment or f'id="{fragment}"' in pages[target], link
-    assert reached >= {
-        *pages,
-        *(site.folder / path for model in site.report.models for path in model.cassettes),
-    }
+    assert reached >= {*pages, *(site.folder / path for model in site.report.models for path in model.cassettes)}
 
 
 @pytest.mark.parametrize(("width", "scheme"), [(DESKTOP, "light"), (PHONE, "dark")])
@@ -241,9 +220,7 @@ def test_overhead_sorts_as_a_number_and_confidence_by_strength(visit):
 def test_without_javascript_every_verdict_is_there_with_its_reason(site, visit):
     page = visit("index.html", java_script_enabled=False)
     assert not page.is_visible("#search")
-    shown = dict(
-        zip((cell.removesuffix(" finding") for cell in column(page, 1)), column(page, 6), strict=True)
-    )
+    shown = dict(zip((cell.removesuffix(" finding") for cell in column(page, 1)), column(page, 6), strict=True))
     for model in site.report.models:
         assert shown[model.id].startswith(f"{model.confidence or ''} {model.reason}".strip())
     assert "%" not in page.inner_text("#verdicts")
@@ -271,9 +248,7 @@ def test_markup_stays_text(visit, name, places):
 def test_the_policy_would_stop_markup_that_got_through(site, browser):
     page = browser.new_page()
     page.goto(site.url("index.html"))
-    page.evaluate(
-        "document.body.append(Object.assign(document.createElement('script'), {text: 'window.ran = 1'}))"
-    )
+    page.evaluate("document.body.append(Object.assign(document.createElement('script'), {text: 'window.ran = 1'}))")
     assert page.evaluate("window.ran") is None
 
 

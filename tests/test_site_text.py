@@ -28,10 +28,7 @@ def test_the_worked_subtraction_has_the_counts_that_the_endpoint_reported(suite,
     suite.settings["method"] = method
     served = LabModel("llama3", "hidden-prompt", faults=[faults.Filtered("👍")])
     suite.add("a", served).run("--measure")
-    page, described = (
-        text_of((suite.root / "reports/site" / PAGE).read_bytes()),
-        suite.report["method"],
-    )
+    page, described = (text_of((suite.root / "reports/site" / PAGE).read_bytes()), suite.report["method"])
     baseline, row = served.count(described["baseline"]), described["strings"][1]
     reported, cost = served.count(row["message"]), reference_rows("llama3", method)[row["id"]]
     assert f"the endpoint reported {baseline} prompt tokens" in page
@@ -70,9 +67,7 @@ def test_withheld_claims_appear_nowhere(suite):
 def test_a_control_that_did_not_run_is_not_shown_as_passed(suite):
     report = Report.model_validate(suite.open_gate().report)
     index = rendered(report, controls=dict.fromkeys(gate.CONTROLS[1:], "pass"))["index.html"]
-    assert re.search(
-        r"Current result family pending [^.]*\. The family control did not run\.", text_of(index)
-    )
+    assert re.search(r"Current result family pending [^.]*\. The family control did not run\.", text_of(index))
     assert "The gate is pending" in text_of(index)
 
 

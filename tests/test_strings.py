@@ -64,9 +64,7 @@ def test_anchored_costs_add_up_in_any_order(reference, order, size):
 
 
 def test_references_are_far_apart():
-    apart = {
-        (a.name, b.name): rows_apart(a.rows, b.rows) for a, b in itertools.combinations(library(METHOD), 2)
-    }
+    apart = {(a.name, b.name): rows_apart(a.rows, b.rows) for a, b in itertools.combinations(library(METHOD), 2)}
     # p50k is GPT-2 plus tokens for runs of spaces, so only the whitespace rows can part them.
     assert apart.pop(("p50k", "gpt2")) == 4
     assert min(apart.values()) >= 20

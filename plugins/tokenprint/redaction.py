@@ -77,7 +77,6 @@ class Redactor:
     def _is_private(self, word: str) -> bool:
         size = _SHORTEST_FRAGMENT
         return bool(_LOOKS_PRIVATE.search(word)) or any(
-            key[-size:] in word
-            or any(word[at : at + 2 * size] in key for at in range(len(word) - 2 * size + 1))
+            key[-size:] in word or any(word[at : at + 2 * size] in key for at in range(len(word) - 2 * size + 1))
             for key in self._keys
         )

@@ -78,9 +78,7 @@ class SuiteRun:
             if problems:
                 raise TokenprintError("\n".join(problems))
         self.roster = read_roster(self.suite, unsaved)
-        plan = plan_run(
-            self.suite, [t for t in self.roster.tested if wanted(t.id)], self.evidence, quick=quick
-        )
+        plan = plan_run(self.suite, [t for t in self.roster.tested if wanted(t.id)], self.evidence, quick=quick)
         return describe_plan(plan, DEFAULT_BUDGET if budget is None else budget)
 
     def measure(
@@ -93,9 +91,7 @@ class SuiteRun:
             cure = f"Add one to {self.suite.root / MODELS_FILE}, or select by a part of its id."
             raise TokenprintError("\n".join([f"There are no models to measure. {cure}", *causes]))
         targets = [target for target in self.roster.tested if target.id in ids]
-        Campaign(self._upkeep(), self.evidence, self.live).measure(
-            targets, quick=quick, budget=budget, resume=resume
-        )
+        Campaign(self._upkeep(), self.evidence, self.live).measure(targets, quick=quick, budget=budget, resume=resume)
 
     def accept(self, ids: Collection[str]) -> None:
         targets, upkeep = [target for target in self.roster.tested if target.id in ids], self._upkeep()
@@ -115,9 +111,7 @@ class SuiteRun:
         )
         if judged.gate.state == "open" and (outages or self.live.skipped or self.live.notes):
             # What is published must be what its cassettes replay to.
-            publication = judge(
-                assess(self.suite, self.roster, self.evidence, LiveRun(), in_ci=self.in_ci), outcomes
-            )
+            publication = judge(assess(self.suite, self.roster, self.evidence, LiveRun(), in_ci=self.in_ci), outcomes)
         self.published = report.publish and judged.gate.state == publication.gate.state == "open"
         write_reports(self.suite, self.roster, self.evidence, judged, publication if self.published else None)
         return judged

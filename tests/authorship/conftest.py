@@ -72,9 +72,7 @@ def essays():
         return " ".join(f"{sentence.capitalize()}." for sentence in sentences)
 
     return [
-        Text(
-            f"{family}-{version}/{topic}", essay(family), family, f"{family}-{version}", version, f"t{topic}"
-        )
+        Text(f"{family}-{version}/{topic}", essay(family), family, f"{family}-{version}", version, f"t{topic}")
         for family in OWN_WORDS
         for version in ("v1", "v2")
         for topic in range(20)

@@ -3,6 +3,7 @@
 import json
 import random
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -115,8 +116,7 @@ def test_two_essays_on_each_topic_are_not_taken_for_a_quirk():
 
 def test_each_release_of_a_family_is_known_by_itself():
     texts = [
-        replace(text, model=text.family, family="talker" if text.family == "talker" else "formal")
-        for text in corpus()
+        replace(text, model=text.family, family="talker" if text.family == "talker" else "formal") for text in corpus()
     ]
     attributor = train(texts)
     assert attributor.families == ("formal", "talker")
@@ -152,9 +152,7 @@ def test_a_paraphrase_gets_a_guess_but_no_verdict(attributor):
 
 def test_a_text_is_judged_apart_from_its_batch_and_its_line_endings(attributor):
     texts = [text for author in AUTHORS for text in fresh(author, 3)]
-    assert attributor.attribute(texts) == [
-        attributor.attribute([text.replace("\n", "\r\n")])[0] for text in texts
-    ]
+    assert attributor.attribute(texts) == [attributor.attribute([text.replace("\n", "\r\n")])[0] for text in texts]
 
 
 @pytest.mark.parametrize(
@@ -252,11 +250,7 @@ def test_a_loaded_model_is_the_saved_one(attributor, saved):
     [
         ("attributor.json", None, "holds no attributor"),
         ("attributor.json", lambda content: content[:20], "damaged"),
-        (
-            "attributor.json",
-            lambda content: json.dumps({**json.loads(content), "format": 1}).encode(),
-            "format",
-        ),
+        ("attributor.json", lambda content: json.dumps({**json.loads(content), "format": 99}).encode(), "format"),
         ("attributor.json", lambda content: content.replace(b'"lister",', b""), "another model's"),
         ("attributor.safetensors", None, "missing"),
         ("attributor.safetensors", lambda content: content[:-4] + b"oops", "damaged"),
@@ -286,6 +280,11 @@ def test_beats_character_ngrams_on_real_paraphrases(shared_data):
     attributions = train(learnt).attribute(contents)
     baseline = character_ngrams([text.text for text in learnt], labels_of(learnt)).predict(contents)
     assert macro_f1(truth, [each.best for each in attributions]) > macro_f1(truth, list(baseline)) + 0.15
-    assert (
-        sum(each.family not in (None, family) for each, family in zip(attributions, truth, strict=True)) < 8
-    )
+    assert sum(each.family not in (None, family) for each, family in zip(attributions, truth, strict=True)) < 8
+
+
+@pytest.mark.parametrize("release", sorted(Path(__file__).with_name("released").glob("*/")), ids=lambda path: path.name)
+def test_a_model_trained_by_a_release_still_gives_its_verdicts(release):
+    recorded = json.loads((release / "verdicts.json").read_text())
+    found = Attributor.load(release).attribute([row["text"] for row in recorded])
+    assert [(each.best, each.family) for each in found] == [(row["best"], row["family"]) for row in recorded]

@@ -20,17 +20,13 @@ def unseen(essays, tmp_path):
     bad = [Text("empty", "", "owl", "owl-v1"), Text("lonely", essays[0].text, "rare", "rare-v1")]
     write_corpus(tmp_path / "train.jsonl", [*(text for text in essays if int(text.topic[1:]) < 16), *bad])
     texts = [text for text in essays if int(text.topic[1:]) >= 16]
-    write_corpus(
-        tmp_path / "new.jsonl", [Text("\x1b[2J", "Too short."), *(Text(t.id, t.text) for t in texts)]
-    )
+    write_corpus(tmp_path / "new.jsonl", [Text("\x1b[2J", "Too short."), *(Text(t.id, t.text) for t in texts)])
     return texts
 
 
 @pytest.mark.parametrize("classifier", ["default", *defaults.ARCHITECTURES])
 def test_train_then_attribute(cli, classifier, unseen, tiny_graphs, tmp_path):
-    options = (
-        [] if classifier == "default" else ["--classifier", classifier, "--edges", "argmax", *tiny_graphs]
-    )
+    options = [] if classifier == "default" else ["--classifier", classifier, "--edges", "argmax", *tiny_graphs]
     model = tmp_path / "model"
     trained = cli("train", tmp_path / "train.jsonl", "--out", model, *options)
     assert "Skipped empty: the text is empty" in trained.stderr
@@ -49,24 +45,9 @@ def test_train_then_attribute(cli, classifier, unseen, tiny_graphs, tmp_path):
 
 
 def test_a_model_carries_its_fast_scorer_and_notices_damage(cli, unseen, tiny, tmp_path):
-    encoder, scorer, model = (
-        shutil.copytree(tiny / "mpnet", tmp_path / "mpnet"),
-        tmp_path / "s",
-        tmp_path / "m",
-    )
+    encoder, scorer, model = (shutil.copytree(tiny / "mpnet", tmp_path / "mpnet"), tmp_path / "s", tmp_path / "m")
     corpus = tmp_path / "train.jsonl"
-    cli(
-        "train-scorer",
-        corpus,
-        "--distil",
-        tiny / "arir",
-        "--pairs",
-        50,
-        "--encoder",
-        encoder,
-        "--out",
-        scorer,
-    )
+    cli("train-scorer", corpus, "--distil", tiny / "arir", "--pairs", 50, "--encoder", encoder, "--out", scorer)
     cli("train", corpus, "--out", model, "--classifier", "gat", "--scorer", scorer, "--label", "model")
     shutil.rmtree(scorer)
     attribute = ["attribute", tmp_path / "new.jsonl", "--model", model, "--json"]
@@ -122,9 +103,7 @@ def test_obfuscating_through_an_endpoint_adds_to_the_corpus(cli, suite, essays, 
         return ". ".join(prompt.partition("\n\n")[2].rstrip(".").split(". ")[::-1]) + "."
 
     suite.add("editor", LabModel("gpt2", reply=reverse_sentences)).write()
-    texts = [
-        replace(text, split=split) for text, split in zip(essays, ["train", "test", "test"], strict=False)
-    ]
+    texts = [replace(text, split=split) for text, split in zip(essays, ["train", "test", "test"], strict=False)]
     write_corpus(suite.root / "a.jsonl", texts)
     command = ["obfuscate", "a.jsonl", "--out", "a.jsonl", "--method", "paraphrase", "--via", "lab/editor"]
     for _ in range(2):

@@ -84,9 +84,7 @@ def test_a_family_with_too_few_texts_is_set_aside(essays):
 
 def test_topics_are_split_whole_whatever_the_order(essays):
     texts, skipped = split_by_topic(essays)
-    topics = {
-        split: {text.topic for text in texts if text.split == split} for split in ("train", "dev", "test")
-    }
+    topics = {split: {text.topic for text in texts if text.split == split} for split in ("train", "dev", "test")}
     assert ([len(own) for own in topics.values()], skipped) == ([12, 2, 6], [])
     assert set(split_by_topic(essays[::-1])[0]) == set(texts)
 

@@ -37,9 +37,7 @@ def test_each_network_learns_from_edges_unless_the_control_removes_them(architec
             graph_training.example(graph, controlled(graph, graph.edges("T1"), control, rng), label)
             for graph, label in zip(graphs, labels, strict=True)
         ]
-        network, _ = graph_training.fit(
-            Design(architecture, 2, "T1"), 2, examples[:60], examples[60:80], seed=0
-        )
+        network, _ = graph_training.fit(Design(architecture, 2, "T1"), 2, examples[:60], examples[60:80], seed=0)
         return (graph_training.logits(network, examples[80:]).argmax(dim=1).numpy() == labels[80:]).mean()
 
     assert accuracy(None) == 1
@@ -60,9 +58,7 @@ def test_settings_are_chosen_for_each_version_by_dev_loss():
     def loss(trial):
         if not isinstance(trial.system, Network):
             return 0
-        return sum(
-            value != getattr(liked[trial.version], name) for name, value in vars(trial.system.design).items()
-        )
+        return sum(value != getattr(liked[trial.version], name) for name, value in vars(trial.system.design).items())
 
     def run(trials):
         return {trial: Outcome(guesses=[], dev_loss=loss(trial), hardware="") for trial in trials}

@@ -38,9 +38,7 @@ def test_every_earlier_to_later_pair_is_scored_until_pairs_grow_linearly():
     assert pairs(1000).shape[1] - pairs(900).shape[1] == 100 * REACH
 
 
-@pytest.mark.parametrize(
-    ("threshold", "kept"), [("none", [0, 1, 2]), ("T1", [0, 1]), ("T2", [0, 1]), ("T3", [1])]
-)
+@pytest.mark.parametrize(("threshold", "kept"), [("none", [0, 1, 2]), ("T1", [0, 1]), ("T2", [0, 1]), ("T3", [1])])
 def test_thresholds_and_encodings(threshold, kept):
     assert GRAPH.edges(threshold).ends.tolist() == pairs(3)[:, kept].tolist()
     assert GRAPH.edges(threshold, "probs").features.tolist() == SCORES[kept].tolist()
@@ -52,9 +50,7 @@ def test_the_cross_encoder_orders_its_labels_by_name(tiny):
     sentences = ["The law must.", "People should not because wow.", "Hence school."]
     alone, scores = CrossEncoder(str(tiny / "arir"), torch.float32).score([sentences[:1], sentences])
     classify = transformers.pipeline("text-classification", str(tiny / "arir"), top_k=None)
-    expected = {
-        each["label"]: each["score"] for each in classify({"text": sentences[0], "text_pair": sentences[2]})
-    }
+    expected = {each["label"]: each["score"] for each in classify({"text": sentences[0], "text_pair": sentences[2]})}
     assert alone.shape == (0, 4)
     order = ("Inference", "Conflict", "Rephrase", "No-Relation")
     assert scores[1] == pytest.approx([expected[label] for label in order], abs=1e-4)
@@ -143,25 +139,13 @@ def test_mtld_counts_whole_and_partial_factors():
 
 
 def test_describe_and_draw(cli, essays_file, tiny_graphs, tmp_path):
-    rows = [
-        line.split() for line in cli("describe", essays_file, *tiny_graphs, "--no-syntax").stdout.splitlines()
-    ]
+    rows = [line.split() for line in cli("describe", essays_file, *tiny_graphs, "--no-syntax").stdout.splitlines()]
     cells = [[cell for cell in row if cell != "|"] for row in rows]
     assert cells[2][:6] == ["original", "owl-v1", "20", "60", "±", "0"]
     assert ["original", "fox-v2", "none", "6.0", "15.0", "2.5", "0%", "100%"] in cells
     with pytest.raises(TokenprintError, match="spacy download"):
         cli("describe", essays_file, *tiny_graphs, "--parser", "no_such_pipeline")
-    cli(
-        "draw",
-        essays_file,
-        "--id",
-        "fox-v1/3",
-        "--threshold",
-        "none",
-        "--out",
-        tmp_path / "a.svg",
-        *tiny_graphs,
-    )
+    cli("draw", essays_file, "--id", "fox-v1/3", "--threshold", "none", "--out", tmp_path / "a.svg", *tiny_graphs)
     assert len(ElementTree.parse(tmp_path / "a.svg").findall("{*}path")) == 15
 
 

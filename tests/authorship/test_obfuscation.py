@@ -6,9 +6,7 @@ from tokenprint.authorship.encoder import Encoder
 from tokenprint.authorship.obfuscation import obfuscate
 
 TEXT = Text(
-    "a",
-    "## Cars\n\nCars pollute the air of our\ncities badly.\n\n---\n  1. Buses are much cleaner than cars.",
-    "owl",
+    "a", "## Cars\n\nCars pollute the air of our\ncities badly.\n\n---\n  1. Buses are much cleaner than cars.", "owl"
 )
 PARAPHRASES = {
     "Cars": "Automobiles",
@@ -23,12 +21,8 @@ def encoder():
 
 
 def test_each_paragraph_is_rewritten_in_its_place(encoder):
-    [kept], skipped = obfuscate(
-        [TEXT], "paraphrase", lambda asked: list(map(PARAPHRASES.get, asked)), encoder
-    )
-    expected = (
-        "## Automobiles\n\nUrban air is badly polluted by cars.\n\n---\n  1. A bus is far cleaner than a car."
-    )
+    [kept], skipped = obfuscate([TEXT], "paraphrase", lambda asked: list(map(PARAPHRASES.get, asked)), encoder)
+    expected = "## Automobiles\n\nUrban air is badly polluted by cars.\n\n---\n  1. A bus is far cleaner than a car."
     assert kept.text == Text("a/paraphrase", expected, "owl", topic_id="a", variant="paraphrase")
     assert not skipped
 
@@ -78,7 +72,4 @@ def test_an_endpoint_is_asked_to_translate_back_only_what_it_translated():
         return [None if "lost" in prompt else prompt.partition("\n\n")[2] + "!" for prompt in prompts]
 
     assert rewriters.endpoint_rewriter("bt-tr", complete)(["lost", "{kept}"]) == [None, "{kept}!!"]
-    assert [[prompt.split(".")[0].split()[-1] for prompt in own] for own in asked] == [
-        ["Turkish"] * 2,
-        ["English"],
-    ]
+    assert [[prompt.split(".")[0].split()[-1] for prompt in own] for own in asked] == [["Turkish"] * 2, ["English"]]

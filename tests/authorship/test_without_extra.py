@@ -18,7 +18,5 @@ except TokenprintError as error:
 
 
 def test_help_needs_no_extra_and_a_command_says_how_to_install_it(essays_file, tmp_path):
-    result = subprocess.run(
-        [sys.executable, "-c", PROGRAM, essays_file, tmp_path], capture_output=True, text=True
-    )
+    result = subprocess.run([sys.executable, "-c", PROGRAM, essays_file, tmp_path], capture_output=True, text=True)
     assert 'pip install ".[authorship]"' in result.stdout, result.stderr

@@ -31,9 +31,7 @@ def _from_report(report: Report, id: str, where: str) -> tuple[str, RowMap]:
     models = {model.id: model for model in report.models}
     if not (model := models.get(id)):
         references = [reference.name for reference in report.references]
-        raise TokenprintError(
-            f"`{id}` is no reference, and no model in {where}. {suggest(id, [*models, *references])}"
-        )
+        raise TokenprintError(f"`{id}` is no reference, and no model in {where}. {suggest(id, [*models, *references])}")
     if not model.rows:
         raise TokenprintError(f"{id} has no fingerprint in {where}; it is {model.status}: {model.reason}")
     return report.method.hash, model.rows
@@ -53,17 +51,13 @@ def _recorded(names: list[str], suite: Path) -> dict[str, tuple[str, RowMap]]:
             found[name] = _from_report(own, name, f"the suite in {suite.resolve()}")
         else:
             cure = suggest(name, (reference.name for reference in library(get_method())))
-            raise TokenprintError(
-                f"`{name}` is no reference or REPORT#MODEL, and {suite} holds no suite. {cure}"
-            )
+            raise TokenprintError(f"`{name}` is no reference or REPORT#MODEL, and {suite} holds no suite. {cure}")
     return found
 
 
 def compare(first: str, second: str, *, suite: Folder = ".") -> Comparison:
     """Each side is a reference's name, a model's id in `suite`, or `PATH#ID` for a model in a report."""
-    recorded = _recorded(
-        [name for name in (first, second) if not find_reference(name, get_method())], Path(suite)
-    )
+    recorded = _recorded([name for name in (first, second) if not find_reference(name, get_method())], Path(suite))
     hashes = {method_hash for method_hash, _ in recorded.values()}
     methods = [method for method in map(get_method, ("anchored", "bare")) if hashes <= {method.hash}]
     if not methods:

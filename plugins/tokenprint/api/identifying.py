@@ -54,9 +54,7 @@ def identify(
         run.read_models()
     answers = (stored.latest_answer for stored in run.evidence.values())
     measured = {answer.measurement.rows for answer in answers if answer and answer.valid}
-    known = list(
-        {reference.rows for reference in library(method)} | {rows for rows in measured if None not in rows}
-    )
+    known = list({reference.rows for reference in library(method)} | {rows for rows in measured if None not in rows})
     id = f"{name}/{printable(without_account(model))}"
     recorder = Recorder(
         Job(id, name, model, known, [] if full else known, price=settings.price),
@@ -69,9 +67,7 @@ def identify(
     except NotMeasured as error:
         raise TokenprintError(f"{id} was not measured: {error}.") from None
 
-    measurement = measurement_of(
-        recording.metadata, [each.reply for each in recording.exchanges], method, wire
-    )
+    measurement = measurement_of(recording.metadata, [each.reply for each in recording.exchanges], method, wire)
     run.evidence[id] = Evidence(Record(model=id), runs=[Run("", recording.metadata, measurement)])
     run.roster.targets[id] = Target(id, name, model)
     run.suite = replace(opened, config=opened.config.model_copy(update={"writing": None}))
@@ -80,7 +76,6 @@ def identify(
     notes = [*verdict.notes, f"It took {connection.sent} request{'s' * (connection.sent != 1)}."]
     if equal := [each.id for each in verdicts if each.id != id and each.rows and each.rows == verdict.rows]:
         notes.insert(
-            0,
-            f"Its rows equal those of {', '.join(equal[:5])}{' and others' * (len(equal) > 5)} in the suite.",
+            0, f"Its rows equal those of {', '.join(equal[:5])}{' and others' * (len(equal) > 5)} in the suite."
         )
     return verdict.model_copy(update={"cassette": None, "cassettes": [], "problems": {}, "notes": notes})

@@ -26,11 +26,7 @@ def replay(suite: Folder = ".") -> Report:
 
 
 def measure(
-    suite: Folder = ".",
-    models: Collection[str] | None = None,
-    *,
-    quick: bool = False,
-    budget: float | None = None,
+    suite: Folder = ".", models: Collection[str] | None = None, *, quick: bool = False, budget: float | None = None
 ) -> Report:
     """Record the models with these ids, or all, as `pytest --measure` does; then as `replay`."""
     if budget is not None and not 0 <= budget < math.inf:
@@ -41,9 +37,7 @@ def measure(
         run.refresh_models(lambda id: models is None or id in models)
         run.require_models(models or ())
         run.measure(
-            {target.id for target in run.roster.tested} if models is None else models,
-            quick=quick,
-            budget=budget,
+            {target.id for target in run.roster.tested} if models is None else models, quick=quick, budget=budget
         )
         return judge(run.assess(), TestOutcomes())
 
@@ -54,6 +48,4 @@ def read_report(path: Folder) -> Report:
     try:
         return read_document(file, TypeAdapter(Report))
     except DamagedFile as error:
-        raise TokenprintError(
-            f"{file} is not a tokenprint report that this version can read: {error}."
-        ) from None
+        raise TokenprintError(f"{file} is not a tokenprint report that this version can read: {error}.") from None

@@ -8,17 +8,7 @@ from tokenprint.authorship.commands import attribution, corpora, research
 from tokenprint.errors import TokenprintError
 
 EXTRA_MODULES = frozenset(
-    {
-        "markdown_it",
-        "safetensors",
-        "scipy",
-        "sentencex",
-        "sklearn",
-        "spacy",
-        "torch",
-        "torch_geometric",
-        "transformers",
-    }
+    {"markdown_it", "safetensors", "scipy", "sentencex", "sklearn", "spacy", "torch", "torch_geometric", "transformers"}
 )
 
 

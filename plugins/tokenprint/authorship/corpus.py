@@ -56,9 +56,7 @@ def read_corpus(path: Path) -> list[Text]:
     if not texts:
         raise TokenprintError(f"{path} holds no texts.")
     if repeated := [name for name, count in Counter(text.id for text in texts).items() if count > 1]:
-        raise TokenprintError(
-            f"{path}: the id {repeated[0]!r} is used more than once. Give each text its own."
-        )
+        raise TokenprintError(f"{path}: the id {repeated[0]!r} is used more than once. Give each text its own.")
     _refuse_near_duplicates(texts, path)
     return texts
 

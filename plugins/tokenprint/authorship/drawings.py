@@ -29,12 +29,7 @@ def graph_svg(title: str, graph: Graph, threshold: str) -> str:
     """The units from top to bottom, with an arc for each edge in the colour of its likeliest relation."""
     edges = graph.edges(threshold)
     arcs = [
-        {
-            "source": source,
-            "target": target,
-            "relation": RELATIONS[row.argmax()],
-            "probability": float(row.max()),
-        }
+        {"source": source, "target": target, "relation": RELATIONS[row.argmax()], "probability": float(row.max())}
         for (source, target), row in zip(edges.ends.T.tolist(), edges.features[:, :-1], strict=True)
     ]
     return _TEMPLATES.get_template("graph.svg").render(

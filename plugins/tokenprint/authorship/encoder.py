@@ -29,12 +29,7 @@ class Encoder:
         if not sentences:
             return np.empty((0, self._loaded[1].config.hidden_size), np.float32)
         rows = cached(
-            f"{self.identity} embeddings",
-            sentences,
-            self._compute,
-            chunk=2048,
-            activity="Embedding",
-            unit="sentence",
+            f"{self.identity} embeddings", sentences, self._compute, chunk=2048, activity="Embedding", unit="sentence"
         )
         return np.frombuffer(b"".join(rows), "<f2").reshape(len(rows), -1).astype(np.float32)
 

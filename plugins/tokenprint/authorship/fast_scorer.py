@@ -67,9 +67,7 @@ class FastScorer(Scorer):
         self._head = head
 
     @classmethod
-    def fit(
-        cls, examples: Sequence[Pair], encoder: Encoder, source: str, *, balance: bool, seed: int = 0
-    ) -> Self:
+    def fit(cls, examples: Sequence[Pair], encoder: Encoder, source: str, *, balance: bool, seed: int = 0) -> Self:
         """`balance` favours the rare relations, as macro-F1 does. Without it, probabilities are imitated."""
         device = best_device()
         sides = encoder.embed_each([[pair.first for pair in examples], [pair.second for pair in examples]])
@@ -81,9 +79,7 @@ class FastScorer(Scorer):
         optimizer = torch.optim.AdamW(head.parameters(), weight_decay=0.1, fused=True)
         batches = math.ceil(len(examples) / _BATCH)
         epochs = max(_EPOCHS, _MIN_STEPS // batches)
-        schedule = torch.optim.lr_scheduler.OneCycleLR(
-            optimizer, _LEARNING_RATE, total_steps=epochs * batches
-        )
+        schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, _LEARNING_RATE, total_steps=epochs * batches)
         for _ in trange(epochs, desc="Training the scorer", unit="epoch", leave=False, disable=None):
             for rows in torch.split(torch.randperm(len(examples)), _BATCH):
                 optimizer.zero_grad()
@@ -92,9 +88,7 @@ class FastScorer(Scorer):
                 optimizer.step()
                 schedule.step()
         provenance = storage.Provenance.of(encoder.name)
-        return cls(
-            Description(encoder=provenance, node_size=first.shape[1], source=source), encoder, head.eval()
-        )
+        return cls(Description(encoder=provenance, node_size=first.shape[1], source=source), encoder, head.eval())
 
     @classmethod
     def load(cls, folder: Path) -> Self:

@@ -33,9 +33,7 @@ def finetune(
     limit = {"truncation": True, "max_length": min(tokenizer.model_max_length, _MAX_TOKENS)}
 
     def logits(batch: Any) -> torch.Tensor:
-        with torch.autocast(
-            device.type, torch.bfloat16, enabled=pretrained.fastest_dtype() == torch.bfloat16
-        ):
+        with torch.autocast(device.type, torch.bfloat16, enabled=pretrained.fastest_dtype() == torch.bfloat16):
             outputs: torch.Tensor = model(**batch).logits
         return outputs.float()
 
@@ -44,9 +42,7 @@ def finetune(
     steps = _EPOCHS * math.ceil(len(texts) / _BATCH)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1.0, 0.0, steps)
     model.train()
-    for _ in trange(
-        _EPOCHS, desc="Fine-tuning", unit="epoch", leave=False, disable=None if progress else True
-    ):
+    for _ in trange(_EPOCHS, desc="Fine-tuning", unit="epoch", leave=False, disable=None if progress else True):
         for rows in torch.split(torch.randperm(len(texts)), _BATCH):
             batch = tokenizer([texts[row] for row in rows], padding=True, return_tensors="pt", **limit)
             optimizer.zero_grad()

@@ -26,9 +26,7 @@ def authors(suite: Path, requests: list[str]) -> list[Author]:
         name, _, label = request.partition("=")
         family, _, version = label.partition("/")
         if name not in targets:
-            raise TokenprintError(
-                f"`{name}` is not a model of the suite in {suite}. {suggest(name, targets)}"
-            )
+            raise TokenprintError(f"`{name}` is not a model of the suite in {suite}. {suggest(name, targets)}")
         if not (declared := family or targets[name].family):
             raise TokenprintError(f"{name} has no `family` in models.toml. Add one, or write {name}=FAMILY.")
         found[name] = Author(name, declared, version or None)
@@ -41,9 +39,7 @@ def write_essays(
     suite: Path, author: Author, prompts: list[writing.EssayPrompt], budget: float | None, share: float
 ) -> tuple[list[Text], list[Skipped]]:
     """The essays that the model wrote, and why each of the others is missing."""
-    completions = writing.complete(
-        suite, author.model, [each.prompt for each in prompts], budget=budget, share=share
-    )
+    completions = writing.complete(suite, author.model, [each.prompt for each in prompts], budget=budget, share=share)
     texts, missing = [], []
     for prompt, completion in zip(prompts, completions, strict=True):
         name = f"{author.model}/{prompt.topic_id}/{prompt.stance}"

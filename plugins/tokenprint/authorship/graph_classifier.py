@@ -40,12 +40,7 @@ class GraphClassifier:
 
     @classmethod
     def train(
-        cls,
-        texts: Sequence[Text],
-        builder: GraphBuilder,
-        design: Design,
-        label: str = "family",
-        seed: int = 0,
+        cls, texts: Sequence[Text], builder: GraphBuilder, design: Design, label: str = "family", seed: int = 0
     ) -> Self:
         """A seventh of the topics is held out to stop the training."""
         truth = labels_of(texts, label)
@@ -68,9 +63,7 @@ class GraphClassifier:
             labels=labels,
             node_size=graphs[0].vectors.shape[1],
             encoder=storage.Provenance.of(builder.encoder.name),
-            scorer="fast"
-            if isinstance(builder.scorer, FastScorer)
-            else storage.Provenance.of(builder.scorer.name),
+            scorer="fast" if isinstance(builder.scorer, FastScorer) else storage.Provenance.of(builder.scorer.name),
         )
         return cls(description, builder, network)
 
@@ -80,9 +73,7 @@ class GraphClassifier:
         network = GraphNetwork(description.design, description.node_size, len(description.labels))
         storage.load_weights(folder / GRAPH_MODEL_FILE, network)
         scorer = (
-            FastScorer.load(folder)
-            if description.scorer == "fast"
-            else CrossEncoder(description.scorer.checked_name())
+            FastScorer.load(folder) if description.scorer == "fast" else CrossEncoder(description.scorer.checked_name())
         )
         return cls(description, GraphBuilder(Encoder(description.encoder.checked_name()), scorer), network)
 

@@ -40,9 +40,7 @@ def fit(
     optimizer = torch.optim.AdamW(network.parameters(), _LEARNING_RATE, fused=True)
     dev_labels = torch.cat([graph.y for graph in dev])
     best_loss, best_epoch, best_weights = float("inf"), 0, network.state_dict()
-    for epoch in trange(
-        EPOCHS, desc="Training", unit="epoch", leave=False, disable=None if progress else True
-    ):
+    for epoch in trange(EPOCHS, desc="Training", unit="epoch", leave=False, disable=None if progress else True):
         network.train()
         for batch in DataLoader(train, _BATCH, shuffle=True):
             if batch.num_nodes == 1:  # GPS's batch normalisation needs two.

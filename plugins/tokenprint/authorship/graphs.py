@@ -27,9 +27,7 @@ class Graph:
     probabilities: Probabilities
 
     def edges(self, threshold: str = "none", encoding: str = "probs") -> Edges:
-        kept = (self.probabilities[:, :-1] >= np.array(defaults.THRESHOLDS[threshold], np.float32)).any(
-            axis=1
-        )
+        kept = (self.probabilities[:, :-1] >= np.array(defaults.THRESHOLDS[threshold], np.float32)).any(axis=1)
         features = self.probabilities[kept]
         if encoding == "argmax":  # There is no column for `none`, so a pair where it wins is all zeros.
             features = np.eye(len(RELATIONS), dtype=np.float32)[features.argmax(axis=1), :-1]

@@ -42,10 +42,7 @@ def score(truth: Sequence[str], runs: Sequence[Guesses], topics: Sequence[str] |
 
 
 def difference(
-    truth: Sequence[str],
-    runs: Sequence[Guesses],
-    others: Sequence[Guesses],
-    topics: Sequence[str] | None = None,
+    truth: Sequence[str], runs: Sequence[Guesses], others: Sequence[Guesses], topics: Sequence[str] | None = None
 ) -> Score:
     """How far `runs` beat `others` on the same texts. Pairing makes this interval the tighter test."""
     weights = _resampled(topics, len(truth))
@@ -72,9 +69,7 @@ def _resampled(topics: Sequence[str] | None, size: int) -> NDArray[np.float64]:
     return np.vstack([np.ones(size), draws[:, topic_of_text]])
 
 
-def _weighted_f1(
-    truth: Sequence[str], runs: Sequence[Guesses], weights: NDArray[np.float64]
-) -> NDArray[np.float64]:
+def _weighted_f1(truth: Sequence[str], runs: Sequence[Guesses], weights: NDArray[np.float64]) -> NDArray[np.float64]:
     labels = np.array(sorted(set(truth)), object)
     actual = np.array(truth, object)[:, None] == labels
     support = weights @ actual

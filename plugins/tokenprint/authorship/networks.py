@@ -48,11 +48,7 @@ class GraphNetwork(nn.Module):
         self.layers = nn.ModuleList(_layer(design.architecture, edge_size) for _ in range(design.layers))
         self.pool = AttentionalAggregation(nn.Linear(_WIDTH, 1))
         self.head = nn.Sequential(
-            nn.LayerNorm(_WIDTH),
-            nn.Linear(_WIDTH, _WIDTH),
-            nn.GELU(),
-            nn.Dropout(_DROPOUT),
-            nn.Linear(_WIDTH, labels),
+            nn.LayerNorm(_WIDTH), nn.Linear(_WIDTH, _WIDTH), nn.GELU(), nn.Dropout(_DROPOUT), nn.Linear(_WIDTH, labels)
         )
 
     def forward(self, graphs: Any) -> torch.Tensor:

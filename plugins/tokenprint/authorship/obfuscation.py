@@ -49,9 +49,7 @@ def obfuscate(
     kept = []
     for text, before in zip(texts, originals, strict=True):
         after = list(islice(replies, len(before)))
-        similarity = float(
-            np.average(list(islice(similarities, len(before))), weights=list(map(len, before)))
-        )
+        similarity = float(np.average(list(islice(similarities, len(before))), weights=list(map(len, before))))
         if problem := _problem(before, after, similarity, min_similarity):
             skipped.append(Skipped(text.id, problem))
             continue
@@ -88,6 +86,4 @@ def _meaning(sentences: Vectors) -> Vectors:
 
 def _reassembled(text: str, replacements: list[str]) -> str:
     remaining = iter(replacements)
-    return _PARAGRAPH.sub(
-        lambda match: match["marks"] + next(remaining) if units(match["prose"]) else match[0], text
-    )
+    return _PARAGRAPH.sub(lambda match: match["marks"] + next(remaining) if units(match["prose"]) else match[0], text)

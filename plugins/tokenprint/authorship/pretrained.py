@@ -37,12 +37,7 @@ def identity(name: str) -> str:
 
 
 def load(
-    auto_class: str,
-    name: str,
-    *,
-    dtype: torch.dtype | None = None,
-    tokenizer_name: str | None = None,
-    **options: Any,
+    auto_class: str, name: str, *, dtype: torch.dtype | None = None, tokenizer_name: str | None = None, **options: Any
 ) -> tuple[Any, Any]:
     """The tokenizer and model called `name`, ready for inference. No other model is ever substituted."""
     import transformers  # Takes seconds, which a run served from the cache never needs to spend.
@@ -50,9 +45,7 @@ def load(
     transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     try:
-        model = getattr(transformers, auto_class).from_pretrained(
-            name, dtype=dtype or fastest_dtype(), **options
-        )
+        model = getattr(transformers, auto_class).from_pretrained(name, dtype=dtype or fastest_dtype(), **options)
         tokenizer = transformers.AutoTokenizer.from_pretrained(tokenizer_name or name)
     except (OSError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0]

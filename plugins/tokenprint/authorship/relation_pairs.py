@@ -33,12 +33,9 @@ def read_pairs(path: Path) -> list[Pair]:
         relation = relation_named(label)
         if not (first and second and relation):
             raise TokenprintError(
-                f'{path}, line {line}: a pair needs "text_a", "text_b" and a "label" '
-                f"out of {', '.join(RELATIONS)}."
+                f'{path}, line {line}: a pair needs "text_a", "text_b" and a "label" out of {", ".join(RELATIONS)}.'
             )
-        found.append(
-            Pair(first, second, [float(each == relation) for each in RELATIONS], split.lower() or "train")
-        )
+        found.append(Pair(first, second, [float(each == relation) for each in RELATIONS], split.lower() or "train"))
     return found
 
 
@@ -56,8 +53,5 @@ def distil(texts: Sequence[str], teacher: Scorer, limit: int) -> list[Pair]:
 
 def agreement(scorer: Scorer, examples: Sequence[Pair]) -> metrics.Score:
     """The macro-F1 of the scorer's likeliest relations against the pairs' own."""
-    guesses = [
-        RELATIONS[scores.argmax()]
-        for scores in scorer.score([(pair.first, pair.second) for pair in examples])
-    ]
+    guesses = [RELATIONS[scores.argmax()] for scores in scorer.score([(pair.first, pair.second) for pair in examples])]
     return metrics.score([RELATIONS[np.argmax(pair.target)] for pair in examples], [guesses])

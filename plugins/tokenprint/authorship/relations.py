@@ -35,9 +35,7 @@ _MAX_TOKENS = 256
 
 def pairs(unit_count: int) -> NDArray[np.int64]:
     """The earlier units' positions in one row, the later units' in the other."""
-    found = [
-        (earlier, later) for later in range(unit_count) for earlier in range(max(0, later - REACH), later)
-    ]
+    found = [(earlier, later) for later in range(unit_count) for earlier in range(max(0, later - REACH), later)]
     return np.array(found, np.int64).reshape(-1, 2).T
 
 

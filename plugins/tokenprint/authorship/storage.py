@@ -28,9 +28,7 @@ class Provenance(BaseModel):
 
     def checked_name(self) -> str:
         if pretrained.identity(self.name) != self.identity:
-            raise TokenprintError(
-                f"The model in {self.name} has moved or changed since training. Train again."
-            )
+            raise TokenprintError(f"The model in {self.name} has moved or changed since training. Train again.")
         return self.name
 
 
@@ -47,9 +45,7 @@ def load_description(path: Path, kind: type[Description]) -> Description:
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"])) or "the file"
-        raise TokenprintError(
-            f"{path} does not describe a trained model ({place}: {first['msg']})."
-        ) from error
+        raise TokenprintError(f"{path} does not describe a trained model ({place}: {first['msg']}).") from error
 
 
 def load_weights(path: Path, network: torch.nn.Module) -> None:
@@ -58,7 +54,5 @@ def load_weights(path: Path, network: torch.nn.Module) -> None:
     try:
         network.load_state_dict(safetensors.torch.load_file(weights))
     except (OSError, RuntimeError, safetensors.SafetensorError) as error:
-        raise TokenprintError(
-            f"{weights} is missing or damaged, or is another model's. Train again."
-        ) from error
+        raise TokenprintError(f"{weights} is missing or damaged, or is another model's. Train again.") from error
     network.to(pretrained.best_device()).eval()

@@ -46,8 +46,4 @@ def read_essay(path: Path) -> Completion:
     except DamagedFile as error:
         return Completion(None, str(error))
     text = dig(cassette, "interactions.0.response.body.string.text")
-    return (
-        Completion(text, None, cassette["metadata"].time)
-        if isinstance(text, str)
-        else Completion(None, "no text")
-    )
+    return Completion(text, None, cassette["metadata"].time) if isinstance(text, str) else Completion(None, "no text")

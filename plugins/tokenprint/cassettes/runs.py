@@ -94,17 +94,14 @@ def reading_of(ask: Ask, reply: Any, wire: WireFormat) -> Reading:
     return Reading(ask, wire.prompt_tokens(reply), printable(provider) if isinstance(provider, str) else None)
 
 
-def measurement_of(
-    metadata: RunMetadata, replies: list[Any], method: Method, wire: WireFormat
-) -> Measurement:
+def measurement_of(metadata: RunMetadata, replies: list[Any], method: Method, wire: WireFormat) -> Measurement:
     if metadata.stopped:
         return Measurement("unreachable", metadata.stopped)
     size = len(method.probes)
     confirming = metadata.confirms.rows if metadata.confirms else None
     try:
         readings = [
-            reading_of(_ask_of(role, size), reply, wire)
-            for role, reply in zip(metadata.roles, replies, strict=True)
+            reading_of(_ask_of(role, size), reply, wire) for role, reply in zip(metadata.roles, replies, strict=True)
         ]
     except ValueError:
         raise DamagedFile("its interactions do not match the roles in its metadata") from None

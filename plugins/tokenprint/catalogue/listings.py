@@ -10,14 +10,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
-from tokenprint.cassettes.storage import (
-    Cassette,
-    DamagedFile,
-    InertText,
-    Moment,
-    Stored,
-    read_document,
-)
+from tokenprint.cassettes.storage import Cassette, DamagedFile, InertText, Moment, Stored, read_document
 from tokenprint.config.schema import Price
 from tokenprint.wire import dig
 
@@ -85,11 +78,7 @@ def _outputs_by_name(model: str) -> list[str]:
 
 
 def listed_from(entry: Any) -> Listed:
-    terms = {
-        path.rpartition(".")[2]: term
-        for path in _CONTRACT_FIELDS
-        if (term := _contract_term(dig(entry, path)))
-    }
+    terms = {path.rpartition(".")[2]: term for path in _CONTRACT_FIELDS if (term := _contract_term(dig(entry, path)))}
     return Listed(
         id=dig(entry, "id") or dig(entry, "tag"),
         provider_name=_text(dig(entry, "provider_name")),
@@ -131,9 +120,7 @@ def _read_snapshot(path: Path) -> Snapshot:
         cassette = read_document(path, cassette_shape)
         entries = entries_shape.validate_python(dig(cassette, "interactions.0.response.body.string.data"))
     except (DamagedFile, ValidationError):
-        raise DamagedFile(
-            f"The snapshot {path} is damaged. Record it again with `pytest --measure`."
-        ) from None
+        raise DamagedFile(f"The snapshot {path} is damaged. Record it again with `pytest --measure`.") from None
     return Snapshot(path.name, cassette["metadata"].time, {entry.id: entry for entry in entries})
 
 

@@ -9,9 +9,7 @@ from tokenprint.authorship.cli import authorship
 from tokenprint.errors import TokenprintError
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
-_suite_option = click.option(
-    "--suite", type=_FOLDER, default=".", help="The suite's folder.", show_default=True
-)
+_suite_option = click.option("--suite", type=_FOLDER, default=".", help="The suite's folder.", show_default=True)
 _json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
@@ -41,9 +39,7 @@ main.add_command(authorship)
 @main.command()
 @click.argument("folder", metavar="DIR", type=_FOLDER)
 @click.option("--example", is_flag=True, help="A suite that measures the built-in lab, with no key.")
-@click.option(
-    "--github-actions", "workflows", is_flag=True, help="Also write workflows that replay and measure."
-)
+@click.option("--github-actions", "workflows", is_flag=True, help="Also write workflows that replay and measure.")
 def init(folder: Path, example: bool, workflows: bool) -> None:
     """Write a suite into DIR, overwriting nothing."""
     from tokenprint.scaffold import write_suite
@@ -104,9 +100,7 @@ def compare(first: str, second: str, suite: Path, as_json: bool) -> None:
     from tokenprint.api import comparing
     from tokenprint.cli.display import describe_comparison
 
-    click.echo(
-        describe_comparison(comparing.compare(first, second, suite=suite), first, second, as_json=as_json)
-    )
+    click.echo(describe_comparison(comparing.compare(first, second, suite=suite), first, second, as_json=as_json))
 
 
 @main.command()

@@ -15,9 +15,7 @@ if TYPE_CHECKING:
 
 def describe_identification(verdict: "ModelVerdict") -> str:
     if verdict.status != "measured":
-        return "\n".join(
-            [f"{verdict.id}: {verdict.status}", f"  {verdict.reason}", *(f"  {n}" for n in verdict.notes)]
-        )
+        return "\n".join([f"{verdict.id}: {verdict.status}", f"  {verdict.reason}", *(f"  {n}" for n in verdict.notes)])
     method = get_method()
     if verdict.tokenizer and (reference := find_reference(verdict.tokenizer, method)):
         answer, users = reference.name, [("used by", "; ".join(reference.used_by))]

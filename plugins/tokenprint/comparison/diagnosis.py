@@ -17,11 +17,7 @@ _ROWS_THAT_NAME_A_BACKEND = 4
 def _scale(counts: Sequence[int], sizes: Sequence[int]) -> float | None:
     """The factor by which the counts follow these sizes to within rounding, if they do."""
     slope, intercept = np.polyfit(sizes, counts, 1)
-    return (
-        float(slope)
-        if np.abs(slope * np.array(sizes) + intercept - counts).max() <= 1 and slope > 0.1
-        else None
-    )
+    return float(slope) if np.abs(slope * np.array(sizes) + intercept - counts).max() <= 1 and slope > 0.1 else None
 
 
 def _backends(method: Method, baselines: Sequence[int], counts: dict[int, list[int]]) -> list[str]:
@@ -31,11 +27,7 @@ def _backends(method: Method, baselines: Sequence[int], counts: dict[int, list[i
     descriptions: list[str] = []
     for _ in range(2):
         fits = [
-            (
-                unexplained & {(row, baseline + reference.rows[row]) for row in counts},
-                reference.name,
-                baseline,
-            )
+            (unexplained & {(row, baseline + reference.rows[row]) for row in counts}, reference.name, baseline)
             for reference in library(method)
             if not any(each.startswith(f"{reference.name} ") for each in descriptions)
             for baseline in baselines[:2]
@@ -62,30 +54,18 @@ def diagnose(method: Method, measurement: Measurement) -> tuple[str, str]:
         fitting = f"; the counts fit {' and '.join(backends)}" if len(backends) == 2 else ""
         providers = sorted({name for names in measurement.row_providers.values() for name in names})
         served = f"; it was served by {' and '.join(providers)}" if len(providers) > 1 else ""
-        return (
-            fault,
-            f"two backends seem to share this name: {detail}{fitting}{served}",
-        )
+        return (fault, f"two backends seem to share this name: {detail}{fitting}{served}")
     usual = [seen[0] for seen in counts.values()]
     if fault in ("unstable", "estimated") or len(set(usual)) == 1:
         return fault, detail
     for reference in library(method):
         if (factor := _scale(usual, [reference.rows[row] for row in counts])) and abs(factor - 1) > 0.015:
             verb = "padded to" if factor > 1 else "scaled to"
-            return (
-                "padded",
-                f"the counts are {verb} about {factor:.2f} times those of {reference.name}; {detail}",
-            )
+            return ("padded", f"the counts are {verb} about {factor:.2f} times those of {reference.name}; {detail}")
     if (step := math.gcd(*usual, *baselines)) > 1:
         return "rounded", f"the counts are rounded to multiples of {step}; {detail}"
     messages = [method.messages[row] for row in counts]
-    for unit, sizes in (
-        ("character", map(len, messages)),
-        ("byte", (len(text.encode()) for text in messages)),
-    ):
+    for unit, sizes in (("character", map(len, messages)), ("byte", (len(text.encode()) for text in messages))):
         if factor := _scale(usual, list(sizes)):
-            return (
-                "estimated",
-                f"the counts are estimated from length, {factor:.2f} tokens a {unit}; {detail}",
-            )
+            return ("estimated", f"the counts are estimated from length, {factor:.2f} tokens a {unit}; {detail}")
     return fault, detail

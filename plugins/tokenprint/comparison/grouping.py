@@ -38,9 +38,7 @@ def _components(joined: NDArray[np.bool_]) -> list[list[int]]:
     return components
 
 
-def _link_signatures(
-    named: list[Rows], others: list[Rows]
-) -> tuple[dict[Rows, Rows], list[tuple[Rows, Rows]]]:
+def _link_signatures(named: list[Rows], others: list[Rows]) -> tuple[dict[Rows, Rows], list[tuple[Rows, Rows]]]:
     """Each signature's root, and the links that lead there. No chain of links joins two references."""
     root: dict[Rows, Rows] = {}
     links = []

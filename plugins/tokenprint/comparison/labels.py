@@ -13,10 +13,7 @@ _BUNDLED_VOCABULARIES_OF = {
     "mixtral": {"mistral-v1"},
     "mistral": {"tekken", "mistral-v1"},
     "llama": {"llama3", "llama4"},
-    **{
-        label: set()
-        for label in ("claude", "gemini", "gemma", "grok", "deepseek", "llama2", "nova", "cohere")
-    },
+    **{label: set() for label in ("claude", "gemini", "gemma", "grok", "deepseek", "llama2", "nova", "cohere")},
 }
 """Labels that span vocabularies outside the library too. Only a match with another one contradicts them."""
 

@@ -40,14 +40,11 @@ def rewriting_behind(rows: Rows, reference: Reference) -> str | None:
     """What rewriting would make the reference cost exactly these rows, if any would."""
     moved = moved_rows(rows, reference.rows)
     explained = {
-        name: {row for row in moved if costs.get(row) == rows[row]}
-        for name, costs in reference.rewritten.items()
+        name: {row for row in moved if costs.get(row) == rows[row]} for name, costs in reference.rewritten.items()
     }
     if len(moved) < 2 or set().union(*explained.values()) != set(moved):
         return None
-    return " and ".join(
-        dict.fromkeys(REWRITINGS[name].description for name in REWRITINGS if explained.get(name))
-    )
+    return " and ".join(dict.fromkeys(REWRITINGS[name].description for name in REWRITINGS if explained.get(name)))
 
 
 def only_rewritable(method: Method, moved: Sequence[int]) -> bool:
@@ -67,9 +64,7 @@ def identify(method: Method, rows: Rows) -> Identity:
     distance = {reference: len(moved_rows(rows, reference.rows)) for reference in references}
     nearest = min(references, key=distance.__getitem__)
     if not distance[nearest]:
-        return Identity(
-            rows, tuple(reference for reference in references if not distance[reference]), nearest
-        )
+        return Identity(rows, tuple(reference for reference in references if not distance[reference]), nearest)
     rewritten = {reference: why for reference in references if (why := rewriting_behind(rows, reference))}
     if not rewritten:
         return Identity(rows, (), nearest)
@@ -96,10 +91,7 @@ def check_expectation(method: Method, rows: Rows, expected: Reference) -> tuple[
     if method.name == "bare" and boundary_linked([rows], [expected.rows])[0, 0]:
         return "matches", f"equal, but for a template's one-token shift on {len(moved)} rows"
     if within_template_reach(method, rows, expected.rows):
-        return (
-            "undecided",
-            f"{differs}, by no more than a template can cause; use the anchored method to decide",
-        )
+        return ("undecided", f"{differs}, by no more than a template can cause; use the anchored method to decide")
     if only_rewritable(method, moved) and not found.matches:
         return "undecided", f"{differs}, all of which a server's rewriting of the text could move"
     return "contradicted", differs

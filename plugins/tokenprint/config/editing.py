@@ -14,9 +14,7 @@ from tokenprint.wire import BUILT_IN_FORMATS, WireFormat
 def _formats_named_in(text: str) -> dict[str, WireFormat]:
     """A format from a pytest hook is out of sight here, so its name is taken on trust."""
     try:
-        names = [
-            endpoint["api"] for endpoint in tomllib.loads(text)["endpoints"].values() if "api" in endpoint
-        ]
+        names = [endpoint["api"] for endpoint in tomllib.loads(text)["endpoints"].values() if "api" in endpoint]
         return dict.fromkeys(names, BUILT_IN_FORMATS["anthropic"]) | BUILT_IN_FORMATS
     except (tomllib.TOMLDecodeError, AttributeError, KeyError, TypeError):
         return BUILT_IN_FORMATS
@@ -29,9 +27,7 @@ def add_model(path: Path, name: str, settings: dict[str, str]) -> str:
         raise TokenprintError(f"Write the model as ENDPOINT/MODEL, such as openai/gpt-4o-mini, not {name!r}.")
     text = read_config_text(path)
     if re.search(r"^\s*models\s*=", text, re.M):
-        raise TokenprintError(
-            f"{path} lists its models inline. Add this one there, or use [[models]] tables."
-        )
+        raise TokenprintError(f"{path} lists its models inline. Add this one there, or use [[models]] tables.")
     addition = f"\n{toml_table('[[models]]', {'endpoint': endpoint, 'model': model} | settings)}\n"
     addition = addition if text.endswith("\n") or not text else f"\n{addition}"
     config = parse_config(text + addition, path, _formats_named_in(text))

@@ -40,9 +40,7 @@ def suggest(wrong: str, choices: Iterable[str]) -> str:
 def read_config_text(path: Path) -> str:
     try:
         if path.stat().st_size > LARGEST_FILE:
-            raise TokenprintError(
-                f"{path} is over {LARGEST_FILE // 10**6} MB. List models with [[catalogues]]."
-            )
+            raise TokenprintError(f"{path} is over {LARGEST_FILE // 10**6} MB. List models with [[catalogues]].")
         return path.read_text(encoding="utf-8-sig")
     except FileNotFoundError:
         raise TokenprintError(
@@ -60,9 +58,7 @@ def parse_config(text: str, path: Path, formats: Mapping[str, WireFormat]) -> Co
         raw = tomllib.loads(text)
         config = Config.model_validate(raw)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise TokenprintError(
-            f"{path} is not valid TOML: {printable(str(error))}. Correct it there."
-        ) from None
+        raise TokenprintError(f"{path} is not valid TOML: {printable(str(error))}. Correct it there.") from None
     except ValidationError as error:
         problems = [_describe(detail, raw) for detail in error.errors()]
     else:
@@ -134,9 +130,7 @@ def stated_endpoint(
 ) -> Endpoint:
     """An endpoint from the command line: these settings, over the named preset or endpoint of `config`."""
     if name and name not in config.endpoints and name not in presets():
-        raise TokenprintError(
-            f"There is no endpoint `{name}`. {suggest(name, {*config.endpoints, *presets()})}"
-        )
+        raise TokenprintError(f"There is no endpoint `{name}`. {suggest(name, {*config.endpoints, *presets()})}")
     try:
         stated = Endpoint.model_validate(settings)
     except ValidationError as error:

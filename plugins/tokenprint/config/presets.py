@@ -36,9 +36,7 @@ def preset_cases(config: Config) -> Controls:
     for name, endpoint in config.endpoints.items():
         cases = presets().get(endpoint.preset or "", {}).get("controls", {})
         controls.families += cases.get("families", [])
-        controls.unrelated += [
-            [f"{name}/{model}" for model in models] for models in cases.get("unrelated", [])
-        ]
+        controls.unrelated += [[f"{name}/{model}" for model in models] for models in cases.get("unrelated", [])]
         controls.exceptions |= {f"{name}/{model}": why for model, why in cases.get("exceptions", {}).items()}
     return controls
 

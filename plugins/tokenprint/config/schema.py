@@ -37,9 +37,7 @@ def check_url(url: str) -> str:
 def _url_without_secrets(url: str) -> str:
     parts = urlsplit(url)
     if parts.username or parts.password or any(SECRET_NAME.search(k) for k, _ in parse_qsl(parts.query)):
-        raise ValueError(
-            "holds a credential; name a variable with `key_env`, or the whole URL with `url_env`"
-        )
+        raise ValueError("holds a credential; name a variable with `key_env`, or the whole URL with `url_env`")
     return url
 
 
@@ -59,9 +57,7 @@ def _one_line(text: str) -> str:
 
 
 def _prose(text: str) -> str:
-    _one_line(
-        re.sub("[\u200c\u200d]", "", prose := " ".join(text.split()))
-    )  # Emoji and Persian need joiners.
+    _one_line(re.sub("[\u200c\u200d]", "", prose := " ".join(text.split())))  # Emoji and Persian need joiners.
     return prose
 
 

@@ -74,9 +74,7 @@ def _fit(tally: Tally, pick: Callable[[Iterable[int]], int]) -> _Fit:
         for row in range(len(tally.method.probes))
     )
     fit = _Fit(rows, level)
-    fit.beyond = sum(
-        cost is not None and not is_plausible(tally.method, row, cost) for row, cost in enumerate(rows)
-    )
+    fit.beyond = sum(cost is not None and not is_plausible(tally.method, row, cost) for row, cost in enumerate(rows))
 
     at_level: dict[int, list[Key]] = defaultdict(list)
     packs_with: Counter[int] = Counter()
@@ -111,13 +109,9 @@ def _fit(tally: Tally, pick: Callable[[Iterable[int]], int]) -> _Fit:
 def analyse_anchored(tally: Tally) -> Analysis:
     fit = _fit(tally, min)
     if not fit.steady:
-        fit = min(
-            fit, _fit(tally, max), key=lambda each: (not each.proven, each.beyond, each.off_level_share)
-        )
+        fit = min(fit, _fit(tally, max), key=lambda each: (not each.proven, each.beyond, each.off_level_share))
     spreads = tally.spreads()
-    reread = sum(len(key) == 1 for key, _ in tally.counts) >= 2 * len(
-        {k for k, _ in tally.counts if len(k) == 1}
-    )
+    reread = sum(len(key) == 1 for key, _ in tally.counts) >= 2 * len({k for k, _ in tally.counts if len(k) == 1})
     if corrupt := too_many_corrupt(fit.rows, final=reread and not spreads and len(tally.baselines) > 20):
         return corrupt
     if fit.proven:
@@ -173,6 +167,4 @@ def _proven(tally: Tally, fit: _Fit) -> Analysis:
         notes.append(f"{strays} of {len(tally.counts)} readings fitted nothing else and did not recur.")
     readings = [fit.overheads[level] for level in baselines]
     shares = tuple(number / sum(readings) for number in readings)
-    return Analysis(
-        fit.rows, tuple(baselines), steady=fit.steady, strays=strays, notes=tuple(notes), shares=shares
-    )
+    return Analysis(fit.rows, tuple(baselines), steady=fit.steady, strays=strays, notes=tuple(notes), shares=shares)

@@ -22,9 +22,7 @@ def _split_totals(packs: Sequence[Count], rows: Rows) -> set[int]:
     latest = list(dict(packs).items())
     splits = (latest[at : at + _PACKS_IN_A_SPLIT] for at in range(len(latest)))
     return {
-        sum(count for _, count in split)
-        for split in splits
-        if sorted(row for key, _ in split for row in key) == clean
+        sum(count for _, count in split) for split in splits if sorted(row for key, _ in split for row in key) == clean
     }
 
 
@@ -37,21 +35,17 @@ def analyse_bare(tally: Tally) -> Analysis:
         if len(key) != 1 or is_plausible(tally.method, key[0], count - overhead):
             seen[key].append(count)
     rows = tuple(
-        counts[-1] - overhead if (counts := seen.get((row,))) else None
-        for row in range(len(tally.method.probes))
+        counts[-1] - overhead if (counts := seen.get((row,))) else None for row in range(len(tally.method.probes))
     )
 
     def unsound(fault: Fault, detail: str, *, final: bool = True) -> Analysis:
         return Analysis(rows, fault=fault, detail=detail, final=final, rows_in_doubt=True)
 
     moved = sum(len(set(counts)) > 1 for counts in seen.values()) + sum(
-        key in seen and seen[key][-1] - count not in (0, closing - opening)
-        for key, count in tally.counts[:step_at]
+        key in seen and seen[key][-1] - count not in (0, closing - opening) for key, count in tally.counts[:step_at]
     )
     if moved or any(key in seen for key, _ in tally.implausible):
-        return unsound(
-            "unstable", "the same messages were counted differently; the anchored method can say why"
-        )
+        return unsound("unstable", "the same messages were counted differently; the anchored method can say why")
     if corrupt := too_many_corrupt(rows, final=False):
         return corrupt
     if len(seen[()]) < 2:
@@ -59,9 +53,7 @@ def analyse_bare(tally: Tally) -> Analysis:
     packs = [(key, counts[0]) for key, counts in seen.items() if len(key) > 1 and pack_cost(key, rows)]
     totals = _split_totals(packs, rows)
     far = [
-        key
-        for key, count in packs
-        if abs(count - closing - (pack_cost(key, rows) or 0)) > _BOUNDARY_TOKENS * len(key)
+        key for key, count in packs if abs(count - closing - (pack_cost(key, rows) or 0)) > _BOUNDARY_TOKENS * len(key)
     ]
     if far or len(totals) != 1:
         detail = "the counts do not add up: the checksum packs disagree with their rows or with each other"

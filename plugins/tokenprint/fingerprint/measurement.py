@@ -57,9 +57,7 @@ def analyse(tally: Tally) -> Analysis:
 def confirms(tally: Tally, rows: Rows) -> bool:
     """Whether steady baselines, and packs that hold every clean row, all cost what `rows` predict."""
     packed = {row for key, _ in tally.counts for row in key}
-    levels = {
-        count - cost if (cost := pack_cost(key, rows)) is not None else None for key, count in tally.counts
-    }
+    levels = {count - cost if (cost := pack_cost(key, rows)) is not None else None for key, count in tally.counts}
     covered = packed == {row for row, cost in enumerate(rows) if cost is not None}
     return covered and len(tally.baselines) >= 2 and levels == {tally.baselines[0]}
 
@@ -72,9 +70,7 @@ def derive(method: Method, readings: Sequence[Reading], *, confirming: Rows | No
     elif confirms(tally, confirming):
         analysis = Analysis(confirming, (tally.baselines[0],))
     else:
-        analysis = Analysis(
-            confirming, fault="not-additive", detail="the packs do not confirm the fingerprint"
-        )
+        analysis = Analysis(confirming, fault="not-additive", detail="the packs do not confirm the fingerprint")
     row_providers = {
         method.ids[row]: sorted(providers)
         for key, providers in tally.providers.items()
@@ -90,12 +86,7 @@ def derive(method: Method, readings: Sequence[Reading], *, confirming: Rows | No
         )
         reason = analysis.detail + refusal
         return Measurement(
-            "unmeasurable",
-            reason,
-            analysis.fault,
-            provider=tally.provider,
-            row_providers=row_providers,
-            counts=counts,
+            "unmeasurable", reason, analysis.fault, provider=tally.provider, row_providers=row_providers, counts=counts
         )
     notes = list(analysis.notes)
     if blank := sum(reading.tokens is None and not reading.error for reading in readings):

@@ -89,6 +89,4 @@ class Tally:
         seen = defaultdict(list)
         for key, count in self.counts:
             seen[key].append(count)
-        return {
-            key: sorted(dict.fromkeys(counts), key=counts.count, reverse=True) for key, counts in seen.items()
-        }
+        return {key: sorted(dict.fromkeys(counts), key=counts.count, reverse=True) for key, counts in seen.items()}

@@ -143,9 +143,7 @@ class Lab:
         try:
             if name is None:
                 url = self.url + request.path
-                return Response.of(
-                    listings.openrouter(self.catalogue or [], request.query, self.page_limit, url)
-                )
+                return Response.of(listings.openrouter(self.catalogue or [], request.query, self.page_limit, url))
             entry, served = self._entry(name), self._served_as(name)
             if entry is None:
                 raise Refusal(404, f"The model {name} does not exist.")

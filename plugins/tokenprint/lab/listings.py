@@ -42,11 +42,7 @@ def openrouter(catalogue: Sequence[Json], query: Query, page_limit: int, url: st
     start = _number(query, "offset", 0)
     size = min(_number(query, "limit", 500 if "offset" in query else len(catalogue)), page_limit)
     following = f"{url}?offset={start + size}&limit={size}" if start + size < len(catalogue) else None
-    return {
-        "data": catalogue[start : start + size],
-        "total_count": len(catalogue),
-        "links": {"next": following},
-    }
+    return {"data": catalogue[start : start + size], "total_count": len(catalogue), "links": {"next": following}}
 
 
 def openrouter_endpoints(entry: Json, hosts: Sequence[LabModel]) -> Json:

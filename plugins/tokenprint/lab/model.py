@@ -92,8 +92,6 @@ def _loaded(vocabulary: str | Vocabulary) -> Vocabulary:
 
 
 @lru_cache(maxsize=1 << 15)
-def _honest_count(
-    vocabulary: str | Vocabulary, template: str | Template, text: str, date: datetime.date
-) -> int:
+def _honest_count(vocabulary: str | Vocabulary, template: str | Template, text: str, date: datetime.date) -> int:
     wrapper = TEMPLATES[template] if isinstance(template, str) else template
     return wrapper.count(_loaded(vocabulary), text, date)

@@ -5,9 +5,7 @@ from tokenprint.lab.exchange import Answer, Json
 
 def chat(answer: Answer, model: str) -> Json:
     message = {"role": "assistant", "content": answer.text}
-    usage = _present(
-        prompt_tokens=answer.count, completion_tokens=answer.output_tokens, total_tokens=_total(answer)
-    )
+    usage = _present(prompt_tokens=answer.count, completion_tokens=answer.output_tokens, total_tokens=_total(answer))
     return {
         "id": "chatcmpl-lab",
         "object": "chat.completion",
@@ -20,9 +18,7 @@ def chat(answer: Answer, model: str) -> Json:
 
 def responses(answer: Answer, model: str) -> Json:
     content = [{"type": "output_text", "text": answer.text, "annotations": []}]
-    usage = _present(
-        input_tokens=answer.count, output_tokens=answer.output_tokens, total_tokens=_total(answer)
-    )
+    usage = _present(input_tokens=answer.count, output_tokens=answer.output_tokens, total_tokens=_total(answer))
     return {
         "id": "resp_lab",
         "object": "response",
@@ -58,9 +54,7 @@ def anthropic_count(answer: Answer, model: str) -> Json:
 
 def gemini(answer: Answer, model: str) -> Json:
     return {
-        "candidates": [
-            {"content": {"role": "model", "parts": [{"text": answer.text}]}, "finishReason": "STOP"}
-        ],
+        "candidates": [{"content": {"role": "model", "parts": [{"text": answer.text}]}, "finishReason": "STOP"}],
         "usageMetadata": _present(
             promptTokenCount=answer.count,
             cachedContentTokenCount=answer.cached or None,

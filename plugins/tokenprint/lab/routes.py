@@ -94,34 +94,17 @@ _GEMINI_MODEL = r"/v1\w*/(?:projects/.+?/)?models/(?P<model>.+)"
 
 ROUTES = (
     Route(r"(?:/api|/openai)?/v1/chat/completions", OPENAI, replies.chat, "messages", _CHAT_CAPS),
-    Route(
-        r"/openai/deployments/(?P<model>.+)/chat/completions", OPENAI, replies.chat, "messages", _CHAT_CAPS
-    ),
-    Route(
-        r"/v1/responses", RESPONSES, replies.responses, "input", ("max_output_tokens",), MinimumCap().admit
-    ),
+    Route(r"/openai/deployments/(?P<model>.+)/chat/completions", OPENAI, replies.chat, "messages", _CHAT_CAPS),
+    Route(r"/v1/responses", RESPONSES, replies.responses, "input", ("max_output_tokens",), MinimumCap().admit),
     Route(r"/v1/responses/input_tokens", RESPONSES, replies.responses_count, "input"),
     Route(r"/v1/messages", ANTHROPIC, replies.anthropic, "messages", ("max_tokens",), _check_anthropic),
+    Route(r"/v1/messages/count_tokens", ANTHROPIC, replies.anthropic_count, "messages", (), _check_anthropic_count),
     Route(
-        r"/v1/messages/count_tokens",
-        ANTHROPIC,
-        replies.anthropic_count,
-        "messages",
-        (),
-        _check_anthropic_count,
-    ),
-    Route(
-        _GEMINI_MODEL + ":generateContent",
-        GEMINI,
-        replies.gemini,
-        "contents",
-        ("generationConfig.maxOutputTokens",),
+        _GEMINI_MODEL + ":generateContent", GEMINI, replies.gemini, "contents", ("generationConfig.maxOutputTokens",)
     ),
     Route(_GEMINI_MODEL + ":countTokens", GEMINI, replies.gemini_count, "contents"),
     Route(r"/api/chat", OLLAMA, replies.ollama, "messages", ("options.num_predict",), _check_ollama),
-    Route(
-        r"/model/(?P<model>.+)/converse", BEDROCK, replies.bedrock, "messages", ("inferenceConfig.maxTokens",)
-    ),
+    Route(r"/model/(?P<model>.+)/converse", BEDROCK, replies.bedrock, "messages", ("inferenceConfig.maxTokens",)),
     Route(r"/model/(?P<model>.+)/count-tokens", BEDROCK, replies.bedrock_count, "input.converse.messages"),
 )
 

@@ -51,8 +51,7 @@ TEMPLATES = {
     "chatml": _chatml(),
     "llama3": _llama3(),
     "llama4": Template(
-        "<|begin_of_text|><|header_start|>user<|header_end|>\n\n",
-        "<|eot|><|header_start|>assistant<|header_end|>\n\n",
+        "<|begin_of_text|><|header_start|>user<|header_end|>\n\n", "<|eot|><|header_start|>assistant<|header_end|>\n\n"
     ),
     "mistral": Template("<s>[INST] ", " [/INST]"),
     "tekken": Template("<s>[INST]", "[/INST]"),

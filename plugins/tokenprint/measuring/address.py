@@ -55,9 +55,7 @@ def _strings_in(value: object) -> Iterator[str]:
 def _variable(name: str, setting: str, place: str) -> str:
     value = os.environ.get(name, "").strip()
     if not value:
-        raise TokenprintError(
-            f"{place}: the variable {name}, named by `{setting}`, is not set. Export it first."
-        )
+        raise TokenprintError(f"{place}: the variable {name}, named by `{setting}`, is not set. Export it first.")
     if not (value.isascii() and value.isprintable()):
         raise TokenprintError(f"{place}: the variable {name} must hold one line of ASCII text. Set it again.")
     return value
@@ -75,9 +73,7 @@ def resolve_address(endpoint: Endpoint, wire: WireFormat, place: str, root: Path
     path = path[: whole_route.start()] if whole_route else path or default_path
 
     key = _variable(endpoint.key_env, "key_env", place) if endpoint.key_env else None
-    secret = {
-        name: _variable(variable, "headers_env", place) for name, variable in endpoint.headers_env.items()
-    }
+    secret = {name: _variable(variable, "headers_env", place) for name, variable in endpoint.headers_env.items()}
     if key and endpoint.key_header:
         secret[endpoint.key_header] = key
     stated = {name.lower(): value for name, value in (endpoint.headers | secret).items()}

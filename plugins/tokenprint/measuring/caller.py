@@ -49,9 +49,7 @@ class Caller:
     _stopped: Stopped | None = None
     _refused_caps: set[OutputCap] = field(default_factory=set)
 
-    async def call(
-        self, text: str, build: Callable[[OutputCap], Call], heard: Callable[[Call, Reply], None]
-    ) -> Reply:
+    async def call(self, text: str, build: Callable[[OutputCap], Call], heard: Callable[[Call, Reply], None]) -> Reply:
         """The final reply to one message; `heard` is told of every attempt. Raises `Stopped`."""
         fruitless = 0
         for attempt in range(1, _ATTEMPTS_WHILE_OTHERS_SUCCEED + 1):
@@ -121,8 +119,6 @@ class Caller:
         renamed = [refused._replace(field=name) for name in self.connection.wire.cap_fields]
         raised = [refused._replace(tokens=refused.tokens * 4)] if refused.tokens < _LARGEST_CAP else []
         too_small = any(sign in failure.message for sign in ("reached", "minimum", "at least", ">="))
-        untried = [
-            cap for cap in (raised if too_small else renamed + raised) if cap not in self._refused_caps
-        ]
+        untried = [cap for cap in (raised if too_small else renamed + raised) if cap not in self._refused_caps]
         self.cap = untried[0] if untried else self.cap
         return bool(untried)

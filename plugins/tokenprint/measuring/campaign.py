@@ -48,9 +48,7 @@ class Campaign:
             self._record_essays([target for target in due if target.id in live.attempted], connections, cap)
         finally:
             live.requests, live.spent = sum(connection.sent for connection in connections.values()), cap.spent
-            live.skipped = {
-                t.id: "the run was cut short" for t in due if t.id not in live.attempted
-            } | live.skipped
+            live.skipped = {t.id: "the run was cut short" for t in due if t.id not in live.attempted} | live.skipped
         self._fetch_published_tokenizers(targets)
         if not live.skipped:
             suite.inside(_UNFINISHED).unlink()
@@ -70,9 +68,7 @@ class Campaign:
         try:
             started = datetime.fromisoformat(marker.read_text())
         except (FileNotFoundError, ValueError):
-            raise TokenprintError(
-                "No run of this suite was interrupted. Leave out --measure-resume."
-            ) from None
+            raise TokenprintError("No run of this suite was interrupted. Leave out --measure-resume.") from None
         finished = set()
         for target in targets:
             evidence = self.evidence[target.id]
@@ -81,17 +77,13 @@ class Campaign:
                 finished.add(target.id)
         return finished
 
-    def _record_essays(
-        self, targets: Sequence[Target], connections: Mapping[str, Connection], budget: Budget
-    ) -> None:
+    def _record_essays(self, targets: Sequence[Target], connections: Mapping[str, Connection], budget: Budget) -> None:
         suite, orders = self.upkeep.suite, []
         for target in targets:
             evidence = self.evidence[target.id]
             if target.essays and evidence.latest_full is evidence.runs[-1]:
                 folder, prompts = suite.essays_folder(target.id), essay_prompts(target.essays)
-                files = {
-                    f"{folder}/{signal_file(number)}": each.prompt for number, each in enumerate(prompts)
-                }
+                files = {f"{folder}/{signal_file(number)}": each.prompt for number, each in enumerate(prompts)}
                 orders.append(EssayOrder(job_for(suite, target, evidence), files))
         problems = record_essays(suite, orders, connections, budget) if orders else {}
         for job, ordered in orders:
@@ -103,11 +95,7 @@ class Campaign:
         suite = self.upkeep.suite
         for target in targets:
             run, label = self.evidence[target.id].latest_answer, target.family or target.label
-            if (
-                not (run and run.valid and label)
-                or target.expect
-                or not HUB_ID.fullmatch(target.hub_id or "")
-            ):
+            if not (run and run.valid and label) or target.expect or not HUB_ID.fullmatch(target.hub_id or ""):
                 continue
             if target.hub_id and contradicts_label(suite.method, run.measurement.rows, label):
                 store_expectation(suite, target.hub_id)

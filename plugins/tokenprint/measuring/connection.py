@@ -23,9 +23,7 @@ LARGEST_REPLY = 2_000_000
 LONGEST_WAIT = 120
 _STRIKES = {"key": 1, "balance": 1, "forbidden": 3, "offline": 15}
 """How many such failures in a row stop the whole endpoint."""
-_PRIVATE_HEADER = re.compile(
-    r"cookie|organi[sz]ation|project|account|workspace|user|key|region|-id$|api-base"
-)
+_PRIVATE_HEADER = re.compile(r"cookie|organi[sz]ation|project|account|workspace|user|key|region|-id$|api-base")
 
 
 class Reply(NamedTuple):
@@ -97,11 +95,7 @@ class Connection:
             self._next_start = time.monotonic() + 60 / self.endpoint.requests_per_minute
 
     async def send(
-        self,
-        path: str,
-        body: dict[str, Any] | None,
-        query: Mapping[str, str] | None = None,
-        limit: int = LARGEST_REPLY,
+        self, path: str, body: dict[str, Any] | None, query: Mapping[str, str] | None = None, limit: int = LARGEST_REPLY
     ) -> Reply:
         """One attempt, during a `turn`. A body makes it a POST, which counts against the request cap."""
         if body is not None:
@@ -112,9 +106,7 @@ class Connection:
             url = self._urls[path] = httpx.URL(self.address.base + path, params=self.address.query or None)
         url = url.copy_merge_params(dict(query)) if query else url
         # Built apart from the client, so that no cookie is ever sent back.
-        request = httpx.Request(
-            "GET" if body is None else "POST", url, headers=self.address.headers, json=body
-        )
+        request = httpx.Request("GET" if body is None else "POST", url, headers=self.address.headers, json=body)
         client = self._idle.pop() if self._idle else self._new_client()
         try:
             async with asyncio.timeout(self.timeout):
@@ -143,24 +135,18 @@ class Connection:
             async for chunk in response.aiter_bytes():
                 content += chunk
                 if len(content) > limit:
-                    return Reply(
-                        None, None, Failure("model", f"the reply is over the limit of {limit // 10**6} MB")
-                    )
+                    return Reply(None, None, Failure("model", f"the reply is over the limit of {limit // 10**6} MB"))
         finally:
             await response.aclose()
         try:
             body = pydantic_core.from_json(content.decode("utf-8-sig", "replace"), allow_inf_nan=False)
         except ValueError as error:
             if "recursion" in str(error):
-                return Reply(
-                    None, None, Failure("model", "the reply is nested deeper than the limit of 200 levels")
-                )
+                return Reply(None, None, Failure("model", "the reply is nested deeper than the limit of 200 levels"))
             body = None
         if failure := failure_in(response.status_code, response.headers, body):
             told = [value for name, value in response.headers.multi_items() if _PRIVATE_HEADER.search(name)]
-            redactor = self.address.redactor.knowing(
-                [*told, *(value or "" for value in response.cookies.values())]
-            )
+            redactor = self.address.redactor.knowing([*told, *(value or "" for value in response.cookies.values())])
             failure = replace(failure, message=redactor.message(failure.message))
         return Reply(response.status_code, body, failure)
 
@@ -177,9 +163,5 @@ class Connection:
             return f"[{self.name} reports an empty balance; add credit]"
         if failure.kind == "offline":
             return f"[check the URL of {self.name}]"
-        key = (
-            f"check {self.endpoint.key_env}"
-            if self.endpoint.key_env
-            else "name a key's variable with `key_env`"
-        )
+        key = f"check {self.endpoint.key_env}" if self.endpoint.key_env else "name a key's variable with `key_env`"
         return f"[{self.name} refused the key; {key}]"

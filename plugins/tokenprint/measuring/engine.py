@@ -19,9 +19,7 @@ def connect(suite: Suite, endpoints: Iterable[str]) -> dict[str, Connection]:
     for name in dict.fromkeys(endpoints):
         endpoint, wire = suite.config.endpoints[name], suite.wire(name)
         place = f"{suite.root / MODELS_FILE}: [endpoints.{name}]"
-        connections[name] = Connection(
-            name, endpoint, wire, resolve_address(endpoint, wire, place, suite.root)
-        )
+        connections[name] = Connection(name, endpoint, wire, resolve_address(endpoint, wire, place, suite.root))
     return connections
 
 

@@ -61,9 +61,7 @@ def record_essays(
         except Stopped as error:
             problems[file] = str(error)
         else:
-            metadata = EssayMetadata(
-                model=job.id, local=caller.connection.address.local, time=datetime.now(UTC)
-            )
+            metadata = EssayMetadata(model=job.id, local=caller.connection.address.local, time=datetime.now(UTC))
             write_cassette(suite.inside(file), metadata, [exchange])
         progress.update()
 
@@ -77,8 +75,6 @@ def record_essays(
         await asyncio.gather(*work)
 
     total = sum(len(order.prompts) for order in orders)
-    with tqdm(
-        total=total, desc="writing", unit="essay", file=sys.stderr, disable=None, leave=False
-    ) as progress:
+    with tqdm(total=total, desc="writing", unit="essay", file=sys.stderr, disable=None, leave=False) as progress:
         run_with(connections, record_all)
     return problems

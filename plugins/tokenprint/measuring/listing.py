@@ -31,9 +31,7 @@ async def _get(connection: Connection, path: str, query: Mapping[str, str] | Non
     return reply.body
 
 
-async def fetch_listing(
-    connection: Connection, hosts_of: str | None = None, attempts: int = ATTEMPTS
-) -> list[Listed]:
+async def fetch_listing(connection: Connection, hosts_of: str | None = None, attempts: int = ATTEMPTS) -> list[Listed]:
     """Raises `Stopped` rather than give part of a list, whose other models would seem to have vanished."""
     try:
         if hosts_of:
@@ -53,9 +51,7 @@ async def _all_pages(connection: Connection, attempts: int) -> list[Any]:
     entries: list[Any] = []
     query = None
     for _ in range(MOST_PAGES):
-        page = connection.wire.model_page(
-            await _get(connection, connection.wire.list_path or "", query, attempts)
-        )
+        page = connection.wire.model_page(await _get(connection, connection.wire.list_path or "", query, attempts))
         entries += page.entries
         if len(entries) > MOST_ENTRIES or (query and page.next_query == query):
             break

@@ -24,11 +24,7 @@ def separating_splits(rows: Rows, rng: np.random.Generator) -> list[Key]:
     order = rng.permutation([row for row, cost in enumerate(rows) if cost is not None])
     digits = [np.arange(len(order)) // PACKS**place % PACKS for place in range(4)]
     packs_of_rows = (*digits[:3], np.sum(digits, axis=0) % PACKS)
-    return [
-        tuple(rng.permutation(order[split == pack]).tolist())
-        for split in packs_of_rows
-        for pack in range(PACKS)
-    ]
+    return [tuple(rng.permutation(order[split == pack]).tolist()) for split in packs_of_rows for pack in range(PACKS)]
 
 
 def telling_split(candidates: Sequence[Rows], rivals: Sequence[Rows], rng: np.random.Generator) -> list[Key]:
@@ -49,9 +45,7 @@ def telling_split(candidates: Sequence[Rows], rivals: Sequence[Rows], rng: np.ra
         sizes = np.sort(np.abs(by_pack), axis=2)
         largest = np.abs(by_pack).argmax(axis=2)[..., None]
         uneven = ((by_pack != 0) & (by_pack != np.take_along_axis(by_pack, largest, axis=2))).any(axis=2)
-        scores = zip(
-            (sizes[..., -1] > 0).sum(0), uneven.sum(0), sizes[..., -2].min(0, initial=1e9), strict=True
-        )
+        scores = zip((sizes[..., -1] > 0).sum(0), uneven.sum(0), sizes[..., -2].min(0, initial=1e9), strict=True)
         score, draw = max((score, draw) for draw, score in enumerate(scores))
         if score > best_score:
             best_score, best = score, orders[draw]

@@ -33,11 +33,7 @@ class Planned:
 
     @property
     def cost(self) -> float | None:
-        return (
-            self.job.price.of(self.prompt_tokens, self.output_tokens, self.requests)
-            if self.job.price
-            else None
-        )
+        return self.job.price.of(self.prompt_tokens, self.output_tokens, self.requests) if self.job.price else None
 
 
 def _may_check_quickly(suite: Suite, evidence: Evidence, now: datetime) -> bool:
@@ -79,9 +75,7 @@ def job_for(suite: Suite, target: Target, evidence: Evidence, *, quick: bool = F
 def _estimate(method: Method, target: Target, job: Job, evidence: Evidence) -> Planned:
     rows = evidence.accepted_rows
     strings = sum(filter(None, rows)) if rows else int(median(sum(r.rows) for r in library(method)))
-    overhead = (
-        max(evidence.accepted.overheads) if evidence.accepted else _USUAL_OVERHEAD
-    ) + method.baseline_tokens
+    overhead = (max(evidence.accepted.overheads) if evidence.accepted else _USUAL_OVERHEAD) + method.baseline_tokens
     size = len(method.probes)
     passes = 0 if job.quick else 2 if method.name == "bare" and not rows else 1
     requests = QUICK_REQUESTS + passes * size
@@ -111,21 +105,11 @@ def describe_plan(plan: Sequence[Planned], budget: float) -> list[str]:
     def row(name: str, check: str, items: Sequence[Planned]) -> tuple[object, ...]:
         costs = [item.cost for item in items if item.cost is not None]
         tokens = sum(item.prompt_tokens + item.output_tokens for item in items)
-        return (
-            name,
-            check,
-            sum(item.requests for item in items),
-            tokens,
-            f"${sum(costs):.4f}" if costs else "unknown",
-        )
+        return (name, check, sum(item.requests for item in items), tokens, f"${sum(costs):.4f}" if costs else "unknown")
 
     rows = [row(item.target.id, "quick" if item.job.quick else "full", [item]) for item in plan]
     lines = aligned([("model", "check", "requests", "tokens", "cost"), *rows, row("total", "", plan)])
     if unpriced := sum(item.cost is None for item in plan):
-        lines.append(
-            f"{unpriced} of {len(plan)} models have no known price, so the budget cannot cover them."
-        )
-    lines.append(
-        f"The budget is ${budget:g}. A new vector takes 9 more requests, and odd counts up to 550 more."
-    )
+        lines.append(f"{unpriced} of {len(plan)} models have no known price, so the budget cannot cover them.")
+    lines.append(f"The budget is ${budget:g}. A new vector takes 9 more requests, and odd counts up to 550 more.")
     return lines

@@ -74,9 +74,7 @@ class EssayPrompt(NamedTuple):
 def essay_prompts(number: int) -> list[EssayPrompt]:
     """The first `number` prompts: each topic for, then against."""
     if not 0 < number <= 2 * len(TOPICS):
-        raise TokenprintError(
-            f"There are {len(TOPICS)} topics with two stances each; ask for 1 to {2 * len(TOPICS)}."
-        )
+        raise TokenprintError(f"There are {len(TOPICS)} topics with two stances each; ask for 1 to {2 * len(TOPICS)}.")
     prompts = [
         EssayPrompt(f"topic-{index:02}", stance, _PROMPT.format(stance=stance, topic=topic))
         for index, topic in enumerate(TOPICS, 1)

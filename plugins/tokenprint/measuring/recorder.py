@@ -121,9 +121,7 @@ class Recorder:
             time=started,
             seed=self._seed,
             roles=[role_of(reading.ask) for reading in self._strategy.readings],
-            confirms=Confirmation(hash=rows_hash(self._method, confirmed), rows=confirmed)
-            if confirmed
-            else None,
+            confirms=Confirmation(hash=rows_hash(self._method, confirmed), rows=confirmed) if confirmed else None,
             stopped=stopped,
             pin=self._routing.pin,
             cap=self._caller.cap,
@@ -156,9 +154,7 @@ class Recorder:
                 self._answered, self._shape = True, _shape_of(reply.body)
                 await self._routing.follow(self._strategy.readings[-1].provider)
                 self._price_the_pin()
-        elif not ask.provider and (
-            not ask.key or (len(ask.key) > 1 and self._packs_are_hopeless(reply.failure))
-        ):
+        elif not ask.provider and (not ask.key or (len(ask.key) > 1 and self._packs_are_hopeless(reply.failure))):
             raise Stopped(self._connection.refusal or reply.failure.message)
         elif reply.status is None:
             raise Stopped(reply.failure.message)
@@ -194,9 +190,7 @@ class Recorder:
 
     async def _send(self, ask: Ask) -> Reply:
         connection, model, text = self._connection, self._job.model, ask.message(self._method)
-        routing = routing_fields(
-            await self._routing.pin_for(ask.provider) if ask.provider else self._routing.pin
-        )
+        routing = routing_fields(await self._routing.pin_for(ask.provider) if ask.provider else self._routing.pin)
 
         def build(cap: OutputCap) -> Call:
             counting = connection.wire.count_only(model, text) if connection.endpoint.count_only else None
@@ -207,8 +201,6 @@ class Recorder:
             if reply.status is not None:
                 exchange = exchange_of(connection, model, call, reply)
                 self._exchanges.append(exchange)
-                self._strategy.readings.append(
-                    reading_of(ask._replace(provider=None), exchange.reply, connection.wire)
-                )
+                self._strategy.readings.append(reading_of(ask._replace(provider=None), exchange.reply, connection.wire))
 
         return await self._caller.call(text, build, heard)

@@ -36,9 +36,7 @@ class Routing:
             hosts = await self._listed_hosts()
             if by_tag := [host for host in hosts if self.requested in (host.id, host.id.partition("/")[0])]:
                 price = dearest(host.price for host in by_tag)
-                self.pin = Pin(
-                    name=by_tag[0].provider_name or self.requested, tag=self.requested, price=price
-                )
+                self.pin = Pin(name=by_tag[0].provider_name or self.requested, tag=self.requested, price=price)
             else:
                 self.pin = await self.pin_for(self.requested)
 

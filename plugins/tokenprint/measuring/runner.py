@@ -35,9 +35,7 @@ class Runner:
     live: LiveRun
 
     def run(self, plan: Sequence[Planned]) -> None:
-        progress = tqdm(
-            total=len(plan), desc="measuring", unit="model", file=sys.stderr, disable=None, leave=False
-        )
+        progress = tqdm(total=len(plan), desc="measuring", unit="model", file=sys.stderr, disable=None, leave=False)
         with progress, ThreadPoolExecutor(1) as writer:
             try:
                 run_with(self.connections, partial(self._measure_all, plan, writer, progress.update))
@@ -49,9 +47,7 @@ class Runner:
                     "mend that, then run `pytest --measure-resume`."
                 ) from None
 
-    async def _measure_all(
-        self, plan: Sequence[Planned], writer: Executor, advance: Callable[[], object]
-    ) -> None:
+    async def _measure_all(self, plan: Sequence[Planned], writer: Executor, advance: Callable[[], object]) -> None:
         # Few models are under way at a time, so that each is short and an interruption loses little.
         full = {item.job.endpoint for item in plan if not item.job.quick}
         places = {}
@@ -62,11 +58,7 @@ class Runner:
         async def measure(item: Planned) -> None:
             requests = self.connections[item.job.endpoint].requests
             try:
-                async with (
-                    requests.admit(item.requests),
-                    self.budget.admit(item.cost or 0),
-                    places[item.job.endpoint],
-                ):
+                async with requests.admit(item.requests), self.budget.admit(item.cost or 0), places[item.job.endpoint]:
                     recording = await self._record(item)
             except NotMeasured as error:
                 self.live.skipped[item.target.id] = str(error)

@@ -27,9 +27,7 @@ def _store(folder: Path, subject: str, uri: str, entries: Sequence[Listed], time
             path.unlink()
 
 
-def take_snapshots(
-    suite: Suite, subjects: Collection[str], *, store: bool
-) -> tuple[dict[str, Snapshot], list[str]]:
+def take_snapshots(suite: Suite, subjects: Collection[str], *, store: bool) -> tuple[dict[str, Snapshot], list[str]]:
     """The snapshots taken, and a problem for each listing that could not be had."""
     entries = {subject: entry for subject, entry in listing_subjects(suite).items() if subject in subjects}
     connections = connect(suite, (entry.endpoint for entry in entries.values()))

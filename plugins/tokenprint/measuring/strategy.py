@@ -73,9 +73,7 @@ class Strategy:
                 return
             yield from self._read(self._every_row() if first_round else self._doubtful(tally, analysis))
             searching = analysis.strays or analysis.fault == "corrupt-rows" or tally.implausible
-            yield from self._read(
-                self._packs(self._estimate(), thorough=True) + [BASELINE] * (11 if searching else 2)
-            )
+            yield from self._read(self._packs(self._estimate(), thorough=True) + [BASELINE] * (11 if searching else 2))
             yield from self._read([BASELINE])
             first_round = False
 
@@ -131,9 +129,7 @@ class Strategy:
         """Good enough to tell which rows belong in packs, and whether the vector is a known one."""
         tally = self._tally()
         zero = tally.baselines[0] - (self.method.baseline_tokens if self.method.name == "bare" else 0)
-        return tuple(
-            counts[0] - zero if (counts := tally.plausible.get(key)) else None for key in self._every_row()
-        )
+        return tuple(counts[0] - zero if (counts := tally.plausible.get(key)) else None for key in self._every_row())
 
     def _packs(self, rows: Rows, *, thorough: bool) -> list[Key]:
         if rows.count(None) > MOST_CORRUPT_ROWS:

@@ -30,11 +30,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def suite_root(config: pytest.Config) -> Path | None:
     folder = config.getini("tokenprint_suite")
-    return (
-        ((config.inipath.parent if config.inipath else config.rootpath) / folder).resolve()
-        if folder
-        else None
-    )
+    return ((config.inipath.parent if config.inipath else config.rootpath) / folder).resolve() if folder else None
 
 
 @pytest.hookimpl(wrapper=True)
@@ -73,9 +69,7 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.fixture(scope="session")
 def _tokenprint_collector(pytestconfig: pytest.Config) -> "Collector":
     if COLLECTOR not in pytestconfig.stash:
-        pytest.fail(
-            "Set the ini option tokenprint_suite to the folder that holds models.toml.", pytrace=False
-        )
+        pytest.fail("Set the ini option tokenprint_suite to the folder that holds models.toml.", pytrace=False)
     return pytestconfig.stash[COLLECTOR]
 
 
@@ -92,8 +86,6 @@ def tokenprint_controls(_tokenprint_collector: "Collector") -> dict[str, "Contro
 
 
 @pytest.fixture
-def tokenprint_model(
-    request: pytest.FixtureRequest, tokenprint_models: dict[str, "ModelVerdict"]
-) -> "ModelVerdict":
+def tokenprint_model(request: pytest.FixtureRequest, tokenprint_models: dict[str, "ModelVerdict"]) -> "ModelVerdict":
     """One model's observed facts. A test that takes this runs once for each model."""
     return tokenprint_models[request.param]

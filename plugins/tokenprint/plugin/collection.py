@@ -90,9 +90,7 @@ class Collector:
     @pytest.hookimpl(wrapper=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None, None, None]:
         folder = self.root / CONTROLS_FOLDER
-        self.manifest.modules = sorted(
-            {path.name for path in {item.path for item in items} if path.parent == folder}
-        )
+        self.manifest.modules = sorted({path.name for path in {item.path for item in items} if path.parent == folder})
         # A check that applies to no model would otherwise show as a skipped test.
         items[:] = [item for item in items if isinstance(_model_of(item), str | None)]
         ours = {item for item in items if self._enrol(item)}
@@ -102,9 +100,7 @@ class Collector:
         yield
         self.manifest.selected = [item.nodeid for item in items if item in ours]
         if self._worker:
-            (self._scratch() / f"{self._worker['workerid']}.json").write_text(
-                json.dumps(asdict(self.manifest))
-            )
+            (self._scratch() / f"{self._worker['workerid']}.json").write_text(json.dumps(asdict(self.manifest)))
 
     def _enrol(self, item: pytest.Item) -> bool:
         marks = {mark.name: mark for mark in item.iter_markers()}
@@ -127,6 +123,4 @@ class Collector:
         if item.nodeid in self.manifest.checks and self.config.getoption("xmlpath", None):
             model = self.findings().models[_model_of(item)]
             facts = ((name, getattr(model, name)) for name in _JUNIT_FACTS)
-            item.user_properties += [
-                (f"tokenprint.{name}", str(value)) for name, value in facts if value is not None
-            ]
+            item.user_properties += [(f"tokenprint.{name}", str(value)) for name, value in facts if value is not None]

@@ -50,9 +50,7 @@ class Controller:
         config, request = self._config, self._request
         added = (wire for wires in config.hook.pytest_tokenprint_wire_formats() for wire in wires)
         with _plain_errors():
-            self._run = run = SuiteRun(
-                Suite.open(self._root, BUILT_IN_FORMATS | {wire.name: wire for wire in added})
-            )
+            self._run = run = SuiteRun(Suite.open(self._root, BUILT_IN_FORMATS | {wire.name: wire for wire in added}))
             if not (request.measure or request.plan) or self._only_looking:
                 run.read_models()
             else:
@@ -67,9 +65,7 @@ class Controller:
 
     @property
     def _only_looking(self) -> bool:
-        return any(
-            self._config.getoption(name, False) for name in ("collectonly", "setupplan", "showfixtures")
-        )
+        return any(self._config.getoption(name, False) for name in ("collectonly", "setupplan", "showfixtures"))
 
     def _lock(self) -> None:
         if not self._locked:
@@ -79,9 +75,7 @@ class Controller:
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
         self._scratch = self._scratch or Path(self._held.enter_context(tempfile.TemporaryDirectory()))
-        node.workerinput.update(
-            tokenprint_models=self._collector.models, tokenprint_scratch=str(self._scratch)
-        )
+        node.workerinput.update(tokenprint_models=self._collector.models, tokenprint_scratch=str(self._scratch))
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, node: Any) -> None:
@@ -162,9 +156,7 @@ class Controller:
         self._add_junit_properties(report)
         state = report.gate.state
         if self._request.require_gate and state == "pending":
-            self._errors.append(
-                f"--require-gate is set, and the gate is pending. {' '.join(report.gate.reasons)}"
-            )
+            self._errors.append(f"--require-gate is set, and the gate is pending. {' '.join(report.gate.reasons)}")
         if session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and self._shard_is_empty:
             session.exitstatus = pytest.ExitCode.OK
         if state == "failed" or report.problems or self._errors:
@@ -179,9 +171,7 @@ class Controller:
                 for model in report.models:
                     if model.claim:
                         add(
-                            plugin,
-                            f"tokenprint.claim.{model.id}",
-                            f"{model.claim}, {model.confidence}: {model.reason}",
+                            plugin, f"tokenprint.claim.{model.id}", f"{model.claim}, {model.confidence}: {model.reason}"
                         )
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
@@ -189,9 +179,7 @@ class Controller:
             terminalreporter.section("tokenprint")
         if report := self._final:
             verbose = self._config.get_verbosity() > 0
-            for line, style in render_terminal(
-                report, self._collector.manifest.selected_models, verbose=verbose
-            ):
+            for line, style in render_terminal(report, self._collector.manifest.selected_models, verbose=verbose):
                 terminalreporter.line(line, **({style: True} if style else {}))
             if self._request.accept:
                 terminalreporter.line(f"accepted: {', '.join(self._run.accepted) or 'nothing new'}")

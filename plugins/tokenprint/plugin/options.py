@@ -30,29 +30,17 @@ def add_options(parser: pytest.Parser) -> None:
     parser.addini("tokenprint_suite", "The folder that holds models.toml, relative to this file.", default="")
     group = parser.getgroup("tokenprint", "model fingerprints")
     for flag, meaning in (
-        (
-            "--measure",
-            "Measure the selected models and record cassettes. Without it, cassettes are replayed.",
-        ),
-        (
-            "--measure-quick",
-            "Check each accepted fingerprint in 5 requests; measure in full where that fails.",
-        ),
+        ("--measure", "Measure the selected models and record cassettes. Without it, cassettes are replayed."),
+        ("--measure-quick", "Check each accepted fingerprint in 5 requests; measure in full where that fails."),
         ("--measure-plan", "Print the requests, tokens and cost of measuring, and stop."),
         ("--measure-resume", "Measure only the models that an interrupted run did not finish."),
         ("--accept-fingerprints", "Make the latest valid measurements the accepted ones."),
         ("--require-gate", "Also fail when the publication gate is only pending."),
     ):
         group.addoption(flag, action="store_true", help=meaning)
-    group.addoption(
-        "--measure-budget", type=_dollars, metavar="USD", help="A hard cap on spending (default: 10)."
-    )
-    group.addoption(
-        "--measure-shard", type=_shard, metavar="I/N", help="Measure only share I of N of the models."
-    )
-    group.addoption(
-        "--tokenprint-model", action="append", metavar="ID", help="Select exactly this model. Repeatable."
-    )
+    group.addoption("--measure-budget", type=_dollars, metavar="USD", help="A hard cap on spending (default: 10).")
+    group.addoption("--measure-shard", type=_shard, metavar="I/N", help="Measure only share I of N of the models.")
+    group.addoption("--tokenprint-model", action="append", metavar="ID", help="Select exactly this model. Repeatable.")
 
 
 def keyword_matches(expression: str, model: str) -> bool:
@@ -70,9 +58,7 @@ def keyword_matches(expression: str, model: str) -> bool:
     try:
         return value(ast.parse(re.sub(r"[^\s()]+", verdict, expression.strip()) or "True", mode="eval").body)
     except (SyntaxError, ValueError):
-        raise pytest.UsageError(
-            f"-k {expression!r} is not an expression of names, and, or and not."
-        ) from None
+        raise pytest.UsageError(f"-k {expression!r} is not an expression of names, and, or and not.") from None
 
 
 class Request(NamedTuple):

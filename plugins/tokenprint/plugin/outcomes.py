@@ -36,9 +36,7 @@ class Results:
         elif report.when == "call":
             self.states.setdefault(report.nodeid, "pass")
 
-    def outcomes(
-        self, config: pytest.Config, root: Path, manifest: Manifest, models: Collection[str]
-    ) -> TestOutcomes:
+    def outcomes(self, config: pytest.Config, root: Path, manifest: Manifest, models: Collection[str]) -> TestOutcomes:
         controls = {}
         for name in set(manifest.controls.values()):
             states = [self.states.get(test) for test, control in manifest.controls.items() if control == name]
@@ -48,13 +46,9 @@ class Results:
         unchecked = set(models) - set(manifest.checks.values())
         unchecked |= {model for test, model in manifest.checks.items() if test not in self.states}
         if unchecked:
-            gaps.append(
-                f"The run was partial: {len(unchecked)} of {len(models)} models were not fully checked."
-            )
+            gaps.append(f"The run was partial: {len(unchecked)} of {len(models)} models were not fully checked.")
         present = {path.name for path in (root / CONTROLS_FOLDER).glob("test_*.py")}
-        gaps += [
-            f"{CONTROLS_FOLDER}/{name} gave no tests." for name in sorted(present - set(manifest.modules))
-        ]
+        gaps += [f"{CONTROLS_FOLDER}/{name} gave no tests." for name in sorted(present - set(manifest.modules))]
         # These keep tests from being collected at all, so a marked test could be left out unseen.
         if config.getoption("lf", False) or any("::" in argument for argument in config.args):
             gaps.append("The run was partial: single tests were chosen.")

@@ -59,13 +59,9 @@ def rebuild(path: Path = LIBRARY_FILE) -> Path:
     entries: dict[tuple[tuple[int, ...], ...], dict[str, Any]] = {}
     for name, source in SOURCES.items():
         counted = {m.label: reference_from(name, source.origin, load_named(name), m) for m in methods}
-        first_seen = {
-            "name": name,
-            "aliases": [],
-            "used_by": [],
-            "origin": source.origin,
-            "sha256": source.sha256,
-        } | {label: {"rows": each.rows, "rewritten": each.rewritten} for label, each in counted.items()}
+        first_seen = {"name": name, "aliases": [], "used_by": [], "origin": source.origin, "sha256": source.sha256} | {
+            label: {"rows": each.rows, "rewritten": each.rewritten} for label, each in counted.items()
+        }
         entry = entries.setdefault(tuple(each.rows for each in counted.values()), first_seen)
         entry["aliases"] += [alias for alias in [name, *OTHER_NAMES.get(name, [])] if alias != entry["name"]]
         entry["used_by"] += USED_BY.get(name, [])

@@ -24,9 +24,7 @@ SCHEMA_FILE = "report.schema.json"
 def _commit(root: Path) -> str | None:
     command = ["git", "status", "--porcelain=v2", "--branch", "--", MODELS_FILE, "cassettes", "fingerprints"]
     try:
-        lines = subprocess.run(
-            command, cwd=root, capture_output=True, text=True, check=True
-        ).stdout.splitlines()
+        lines = subprocess.run(command, cwd=root, capture_output=True, text=True, check=True).stdout.splitlines()
     except (OSError, subprocess.CalledProcessError):
         return None
     commit = lines[0].split()[-1]
@@ -79,32 +77,23 @@ def write_reports(
         _replace_folder(suite.inside(SITE), site)
         if publication:
             _replace_folder(
-                published,
-                site if publication is report else proof | _documents(publication) | render_site(publication),
+                published, site if publication is report else proof | _documents(publication) | render_site(publication)
             )
     except OSError as error:
-        raise TokenprintError(
-            f"The reports could not be written ({error}). Mend that, then run `pytest`."
-        ) from None
+        raise TokenprintError(f"The reports could not be written ({error}). Mend that, then run `pytest`.") from None
 
 
 def write_shard(suite: Suite, others: Iterable[str]) -> None:
     """The stored evidence less that of other shards' models, whose stale copies would undo their updates."""
     theirs = {
-        place
-        for id in others
-        for place in (suite.record_file(id), suite.runs_folder(id), suite.essays_folder(id))
+        place for id in others for place in (suite.record_file(id), suite.runs_folder(id), suite.essays_folder(id))
     }
     stored = (
-        path.relative_to(suite.root)
-        for top in ("cassettes", "fingerprints")
-        for path in (suite.root / top).rglob("*")
+        path.relative_to(suite.root) for top in ("cassettes", "fingerprints") for path in (suite.root / top).rglob("*")
     )
     own = [
         path
         for path in stored
         if not {path.as_posix(), path.parent.as_posix()} & theirs and (suite.root / path).is_file()
     ]
-    _replace_folder(
-        suite.inside(SHARD), {path.as_posix(): suite.inside(path.as_posix()).read_bytes() for path in own}
-    )
+    _replace_folder(suite.inside(SHARD), {path.as_posix(): suite.inside(path.as_posix()).read_bytes() for path in own})

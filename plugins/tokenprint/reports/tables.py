@@ -33,9 +33,7 @@ _MOST_MODELS = 2000  # A job summary may hold 1 MiB.
 
 def _cell(value: object) -> object:
     """A leading apostrophe keeps a spreadsheet from reading text as a formula."""
-    return (
-        f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
-    )
+    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
 
 
 def render_csv(report: Report) -> str:
@@ -72,25 +70,14 @@ def _blocks(report: Report) -> Iterator[str]:
     yield table(
         ("Model", "Status", "Change", "Group", "Overhead", "Claim", "Confidence", "Reason", "Measured"),
         (
-            (
-                m.id,
-                m.status,
-                m.change,
-                m.group,
-                m.overhead,
-                claim_of(m),
-                m.confidence,
-                m.reason,
-                measured_when(m),
-            )
+            (m.id, m.status, m.change, m.group, m.overhead, claim_of(m), m.confidence, m.reason, measured_when(m))
             for m in models
         ),
     )
     if len(models) < len(report.models):
         yield f"report.json holds {len(report.models) - len(models)} more."
     yield _list(
-        f"{', '.join(ids[:3])}{' and others' * (len(ids) > 3)}: {remark}"
-        for remark, ids in remarks(models).items()
+        f"{', '.join(ids[:3])}{' and others' * (len(ids) > 3)}: {remark}" for remark, ids in remarks(models).items()
     )
     yield "## Controls"
     yield table(

@@ -71,9 +71,9 @@ def render_terminal(report: Report, selected: set[str], *, verbose: bool) -> Ite
     models = [model for model in report.models if whole or model.id in selected]
     shown = models
     if len(models) > _MOST_ROWS and not verbose:
-        shown = sorted(
-            models, key=lambda model: (not model.problems, model.status in ("inherited", "excluded"))
-        )[:_MOST_ROWS]
+        shown = sorted(models, key=lambda model: (not model.problems, model.status in ("inherited", "excluded")))[
+            :_MOST_ROWS
+        ]
     if shown:
         yield from _verdict_table(shown)
     if len(shown) < len(models):

@@ -10,20 +10,14 @@ from tokenprint.verdicts.schema import ModelVerdict, Report
 def claim_of(model: ModelVerdict) -> str:
     if not model.claim:
         return ""
-    phrase = {
-        "observed": "observed only",
-        "lineage": "shared lineage",
-        "family": f"consistent with {model.family}",
-    }
+    phrase = {"observed": "observed only", "lineage": "shared lineage", "family": f"consistent with {model.family}"}
     return phrase[model.claim] + (" (provisional)" if model.provisional else "")
 
 
 def measured_when(model: ModelVerdict) -> str:
     if not model.measured_at:
         return ""
-    kinds = [
-        kind for kind in (model.check and f"{model.check} check", model.local and "local recording") if kind
-    ]
+    kinds = [kind for kind in (model.check and f"{model.check} check", model.local and "local recording") if kind]
     return ", ".join([when(model.measured_at), *kinds])
 
 
@@ -40,9 +34,7 @@ def spending_of(report: Report) -> str:
     if not (spending := report.spending):
         return "This is a replay of recorded cassettes; nothing was measured."
     unpriced = (
-        f", not counting {spending.unpriced_models} models with no known price"
-        if spending.unpriced_models
-        else ""
+        f", not counting {spending.unpriced_models} models with no known price" if spending.unpriced_models else ""
     )
     spent = f"${spending.usd:.4f} of ${spending.budget_usd:g}"
     return f"This run sent {spending.requests} requests and spent {spent}{unpriced}."

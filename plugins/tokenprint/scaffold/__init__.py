@@ -38,17 +38,12 @@ def _workflow_files(folder: Path) -> Iterator[tuple[Path, str]]:
 def write_suite(folder: Path, *, example: bool = False, workflows: bool = False) -> dict[Path, bool]:
     """Each file of the suite, and whether it was written now."""
     written = {}
-    for path, text in (
-        *_suite_files(folder, example=example),
-        *(_workflow_files(folder) if workflows else ()),
-    ):
+    for path, text in (*_suite_files(folder, example=example), *(_workflow_files(folder) if workflows else ())):
         written[path] = not (path.exists() or path.is_symlink())
         if written[path]:
             try:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_text(text, encoding="utf-8")
             except OSError as error:
-                raise TokenprintError(
-                    f"{path} cannot be written: {error.strerror}. Choose another folder."
-                ) from None
+                raise TokenprintError(f"{path} cannot be written: {error.strerror}. Choose another folder.") from None
     return written

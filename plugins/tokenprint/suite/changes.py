@@ -32,9 +32,7 @@ def cause_of_change(suite: Suite, accepted: Accepted, run: Run) -> Cause | None:
         comparable = accepted.route == route_of(run) and not provider_changed(accepted, run)
         near, measured = overheads_near(suite, accepted.overheads), run.measurement
         usual = sum(
-            share
-            for each, share in zip(measured.overheads, measured.overhead_shares, strict=True)
-            if each in near
+            share for each, share in zip(measured.overheads, measured.overhead_shares, strict=True) if each in near
         )
         return "template" if comparable and usual < _LEAST_SHARE_AT_THE_ACCEPTED_OVERHEAD else None
     if provider_changed(accepted, run):

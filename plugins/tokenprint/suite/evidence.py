@@ -41,9 +41,7 @@ class Evidence:
     def since_acceptance(self) -> list[Run]:
         """The valid runs from the accepted one on, or all of them where none is accepted."""
         accepted = self.accepted
-        return [
-            run for run in self.runs if run.valid and (not accepted or run.metadata.time >= accepted.time)
-        ]
+        return [run for run in self.runs if run.valid and (not accepted or run.metadata.time >= accepted.time)]
 
 
 def read_evidence(suite: Suite, model: str) -> Evidence:

@@ -50,9 +50,7 @@ def _run_offline(suite: Suite, source: str, file: Path | None) -> StoredExpectat
         return stored.model_copy(update={"unavailable": str(error)})
     reference = reference_from(source, source, vocabulary, suite.method)
     rewritten = {name: dict(moved) for name, moved in reference.rewritten.items()}
-    return stored.model_copy(
-        update={"sha256": reference.sha256, "rows": list(reference.rows), "rewritten": rewritten}
-    )
+    return stored.model_copy(update={"sha256": reference.sha256, "rows": list(reference.rows), "rewritten": rewritten})
 
 
 def _read(suite: Suite, source: str) -> StoredExpectation | None:
@@ -61,9 +59,7 @@ def _read(suite: Suite, source: str) -> StoredExpectation | None:
     except DamagedFile:
         return None
     rows = range(len(suite.method.probes))
-    whole = len(stored.rows) == len(rows) and all(
-        row in rows for moved in stored.rewritten.values() for row in moved
-    )
+    whole = len(stored.rows) == len(rows) and all(row in rows for moved in stored.rewritten.values() for row in moved)
     return stored if stored.method_hash == suite.method.hash and (whole or stored.unavailable) else None
 
 
@@ -76,9 +72,7 @@ def store_expectation(suite: Suite, source: str, file: Path | None = None) -> No
         return
     fresh = _run_offline(suite, source, file)
     if fresh != stored:
-        write_atomically(
-            suite.inside(suite.expectation_file(source)), fresh.model_dump_json(indent=1).encode()
-        )
+        write_atomically(suite.inside(suite.expectation_file(source)), fresh.model_dump_json(indent=1).encode())
 
 
 def store_expectations(suite: Suite, targets: Iterable[Target]) -> None:
@@ -96,6 +90,4 @@ def read_expectation(suite: Suite, source: str) -> Reference | str:
         return reference
     if not (stored := _read(suite, source)):
         return f"{source} has not been run over the strings yet; `pytest --measure` does that and stores the result."
-    return stored.unavailable or Reference(
-        source, (), (), source, stored.sha256, tuple(stored.rows), stored.rewritten
-    )
+    return stored.unavailable or Reference(source, (), (), source, stored.sha256, tuple(stored.rows), stored.rewritten)

@@ -33,8 +33,7 @@ def compact(suite: Suite, lines: Iterable[HistoryLine], gaps: Sequence[datetime]
         last = joined[-1] if joined else None
         if (
             last
-            and (last.status, last.fingerprint, last.provider)
-            == (line.status, line.fingerprint, line.provider)
+            and (last.status, last.fingerprint, last.provider) == (line.status, line.fingerprint, line.provider)
             and set(line.overheads) <= set(overheads_near(suite, last.overheads))
             and not any(last.last < gap < line.first for gap in gaps)
         ):
@@ -59,6 +58,4 @@ def cited_runs(suite: Suite, evidence: Evidence, *, strict: bool) -> list[Run]:
 def runs_to_keep(suite: Suite, evidence: Evidence) -> set[str]:
     answers = [run for run in evidence.runs if run.measurement.status != "unreachable"]
     sides = [run for pair in pairwise(answers) if runs_differ(suite, *pair) for run in pair]
-    return {
-        run.name for run in (*cited_runs(suite, evidence, strict=True), *sides, *evidence.runs[-LATEST_KEPT:])
-    }
+    return {run.name for run in (*cited_runs(suite, evidence, strict=True), *sides, *evidence.runs[-LATEST_KEPT:])}

@@ -73,9 +73,7 @@ class Suite:
         """A path to write or publish. A link, as a pull request could add, must not lead outside the suite."""
         path = self.root / relative
         if not path.resolve().is_relative_to(self.root):
-            raise TokenprintError(
-                f"{path} leads outside the suite through a link. Replace the link with a folder."
-            )
+            raise TokenprintError(f"{path} leads outside the suite through a link. Replace the link with a folder.")
         return path
 
     @contextmanager

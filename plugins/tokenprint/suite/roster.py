@@ -79,9 +79,7 @@ class Roster:
 
 def listing_subjects(suite: Suite) -> dict[str, CatalogueEntry | ModelEntry]:
     """What must be listed before the models are known: catalogues, and the hosts of expanded models."""
-    catalogues: dict[str, CatalogueEntry | ModelEntry] = {
-        entry.endpoint: entry for entry in suite.config.catalogues
-    }
+    catalogues: dict[str, CatalogueEntry | ModelEntry] = {entry.endpoint: entry for entry in suite.config.catalogues}
     return catalogues | {entry.id: entry for entry in suite.config.models if entry.providers}
 
 
@@ -96,9 +94,7 @@ def read_roster(suite: Suite, unsaved: Mapping[str, Snapshot] | None = None) -> 
             roster.problems.append(str(error))
             continue
         if not (latest := latest or (unsaved or {}).get(subject)):
-            roster.problems.append(
-                f"No listing of {subject} is recorded. Record one with `pytest --measure`."
-            )
+            roster.problems.append(f"No listing of {subject} is recorded. Record one with `pytest --measure`.")
             continue
         listings[subject], roster.snapshots[subject] = latest.entries, latest.time
         roster.files += [f"{folder}/{snapshot.name}" for snapshot in (latest, earlier) if snapshot]
@@ -137,9 +133,7 @@ def _news(subject: str, earlier: Snapshot, latest: Snapshot) -> Iterator[Catalog
         elif id not in after:
             yield CatalogueNews(subject, "vanished", id, since)
         elif before[id] != after[id]:
-            yield CatalogueNews(
-                subject, "re-pointed", id, f"from {before[id] or 'itself'} to {after[id] or 'itself'}"
-            )
+            yield CatalogueNews(subject, "re-pointed", id, f"from {before[id] or 'itself'} to {after[id] or 'itself'}")
 
 
 def _from_listing(suite: Suite, endpoint: str, model: str, listed: Listed | None) -> Target:
@@ -156,9 +150,7 @@ def _from_listing(suite: Suite, endpoint: str, model: str, listed: Listed | None
 
 
 def _named(suite: Suite, entry: ModelEntry, listings: Mapping[str, dict[str, Listed]]) -> Iterator[Target]:
-    target = _from_listing(
-        suite, entry.endpoint, entry.model, listings.get(entry.endpoint, {}).get(entry.model)
-    )
+    target = _from_listing(suite, entry.endpoint, entry.model, listings.get(entry.endpoint, {}).get(entry.model))
     stated = entry.model_dump(include={"family", "provider", "unmeasurable", "essays"})
     stated |= {"expect": entry.public_expect, "expect_source": entry.expect}
     target = replace(target, id=entry.id, price=entry.price or target.price, **stated)
@@ -166,9 +158,7 @@ def _named(suite: Suite, entry: ModelEntry, listings: Mapping[str, dict[str, Lis
         yield target
     for host in listings.get(entry.id, {}).values():
         price = entry.price or host.price or target.price
-        yield replace(
-            target, id=f"{entry.id}@{host.id}", provider=host.id, price=price, contract=host.contract
-        )
+        yield replace(target, id=f"{entry.id}@{host.id}", provider=host.id, price=price, contract=host.contract)
 
 
 def _is_included(catalogue: CatalogueEntry, model: str) -> bool:
@@ -178,15 +168,11 @@ def _is_included(catalogue: CatalogueEntry, model: str) -> bool:
     return matches(catalogue.include) and not matches(catalogue.exclude)
 
 
-def _add_catalogue(
-    roster: Roster, suite: Suite, catalogue: CatalogueEntry, entries: dict[str, Listed]
-) -> None:
+def _add_catalogue(roster: Roster, suite: Suite, catalogue: CatalogueEntry, entries: dict[str, Listed]) -> None:
     endpoint = catalogue.endpoint
     included = {id: listed for id, listed in sorted(entries.items()) if _is_included(catalogue, id)}
     if not included:
-        roster.problems.append(
-            f"The catalogue of {endpoint} gives no models. Check its `include` and `exclude`."
-        )
+        roster.problems.append(f"The catalogue of {endpoint} gives no models. Check its `include` and `exclude`.")
     present = included.keys() | {t.model for t in roster.targets.values() if t.id == f"{endpoint}/{t.model}"}
     for model, listed in included.items():
         parent, reason = _stand_in(listed, present, catalogue)
@@ -203,9 +189,7 @@ def _add_catalogue(
         if owner == endpoint and model.partition("@")[0] not in entries and _is_included(catalogue, model):
             reason = "It has vanished from the catalogue; its record is kept."
             if catalogue.strict:
-                roster.problems.append(
-                    f"{id} has vanished from a strict catalogue. If that is right, `exclude` it."
-                )
+                roster.problems.append(f"{id} has vanished from a strict catalogue. If that is right, `exclude` it.")
             roster.targets[id] = Target(id, endpoint, model, False, False, passed_over=reason)
 
 
@@ -240,6 +224,4 @@ def _unclaimed_records(suite: Suite, roster: Roster) -> Iterator[str]:
 
 def contract_text(target: Target, reply_shape: list[str]) -> str | None:
     """The serving contract in a canonical form, or None where nothing is known of it."""
-    return (
-        json.dumps([target.contract, reply_shape], sort_keys=True) if target.contract or reply_shape else None
-    )
+    return json.dumps([target.contract, reply_shape], sort_keys=True) if target.contract or reply_shape else None

@@ -39,11 +39,7 @@ class Upkeep:
         latest = evidence.latest_answer
         if not latest or not latest.valid or self._damage_may_hide_a_later_run(evidence, latest):
             return False
-        if (
-            evidence.accepted
-            and not evidence.damaged
-            and not standing_change(self.suite, evidence, strict=True)
-        ):
+        if evidence.accepted and not evidence.damaged and not standing_change(self.suite, evidence, strict=True):
             return False
         evidence.damaged_record = None
         self._set_damage_aside(target, evidence)
@@ -59,18 +55,14 @@ class Upkeep:
         if not accepted:
             if self.in_ci and has_nothing_to_compare(target, evidence):
                 return None
-            return next(
-                (run for run in evidence.runs if run.valid and not self._contradicts(target, run)), None
-            )
+            return next((run for run in evidence.runs if run.valid and not self._contradicts(target, run)), None)
         if not latest.valid:
             return None
         if not standing_change(suite, evidence, strict=target.strict):
             return latest if accepted.cassette in evidence.damaged else None
         earlier = [run for run in evidence.runs[:-1] if run.measurement.status != "unreachable"]
         confirmed = (
-            earlier
-            and cause_of_change(suite, accepted, earlier[-1])
-            and not runs_differ(suite, earlier[-1], latest)
+            earlier and cause_of_change(suite, accepted, earlier[-1]) and not runs_differ(suite, earlier[-1], latest)
         )
         return earlier[-1] if confirmed and not target.strict else None
 
@@ -91,30 +83,20 @@ class Upkeep:
     def _save(self, target: Target, evidence: Evidence, accepting: Run | None) -> None:
         suite, record = self.suite, evidence.record
         if accepting:
-            evidence.accepted = record.accepted[suite.method.label] = Accepted.from_run(
-                accepting, suite.method
-            )
+            evidence.accepted = record.accepted[suite.method.label] = Accepted.from_run(accepting, suite.method)
             evidence.damaged = {}
         folder = suite.runs_folder(target.id)
         kept = runs_to_keep(suite, evidence)
-        pruned = [
-            run for run in evidence.runs if run.name not in kept and f"{folder}/{run.name}" not in self.cited
-        ]
+        pruned = [run for run in evidence.runs if run.name not in kept and f"{folder}/{run.name}" not in self.cited]
         evidence.runs = [run for run in evidence.runs if run not in pruned]
         # A pruned cassette comes back when shards are merged by copying; its line is already there.
-        new = [
-            run
-            for run in pruned
-            if not any(old.first <= run.metadata.time <= old.last for old in record.history)
-        ]
+        new = [run for run in pruned if not any(old.first <= run.metadata.time <= old.last for old in record.history)]
         lines = [*record.history, *(line_of(suite, run) for run in new)]
         record.history = compact(suite, lines, [run.metadata.time for run in evidence.runs])
         evidence.files = sorted(set(evidence.files) - {run.name for run in pruned})
         record.cassettes = sorted(
             {*(run.name for run in evidence.runs), *evidence.damaged.keys() & set(record.cassettes)}
         )
-        write_atomically(
-            suite.inside(suite.record_file(target.id)), f"{record.model_dump_json(indent=1)}\n".encode()
-        )
+        write_atomically(suite.inside(suite.record_file(target.id)), f"{record.model_dump_json(indent=1)}\n".encode())
         for run in pruned:
             (suite.inside(folder) / run.name).unlink()

@@ -85,9 +85,7 @@ def _inherit(observations: Sequence[Observation]) -> None:
                 setattr(verdict, fact, getattr(parent, fact))
 
 
-def assess(
-    suite: Suite, roster: Roster, evidence: Mapping[str, Evidence], live: LiveRun, *, in_ci: bool
-) -> Report:
+def assess(suite: Suite, roster: Roster, evidence: Mapping[str, Evidence], live: LiveRun, *, in_ci: bool) -> Report:
     method, settings = suite.method, suite.config.controls
     expectation = cache(partial(read_expectation, suite))
     observer = Observer(suite, live, datetime.now(UTC), in_ci)
@@ -119,9 +117,7 @@ def assess(
         if each.settled:
             attributor.attribute(each)
         else:
-            each.verdict.reason += (
-                " It has changed, so its claim is withheld until a later run confirms that."
-            )
+            each.verdict.reason += " It has changed, so its claim is withheld until a later run confirms that."
     _inherit(observations)
 
     problems = [*live.problems, *roster.problems]
@@ -142,9 +138,7 @@ def assess(
         publish=suite.config.publish,
         spending=spending,
         problems=problems,
-        endpoint_notes={
-            name: endpoint.note for name, endpoint in suite.config.endpoints.items() if endpoint.note
-        },
+        endpoint_notes={name: endpoint.note for name, endpoint in suite.config.endpoints.items() if endpoint.note},
         snapshots=roster.snapshots,
         news=[News(**asdict(item)) for item in roster.news],
         resolving_power=resolving_power(measured, groups),

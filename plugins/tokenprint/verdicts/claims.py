@@ -14,9 +14,7 @@ from tokenprint.verdicts.schema import Claim, Confidence, ModelVerdict
 class _Witnesses:
     """Models by something that they share."""
 
-    def __init__(
-        self, observations: Iterable[Observation], shared: Callable[[Observation], Hashable]
-    ) -> None:
+    def __init__(self, observations: Iterable[Observation], shared: Callable[[Observation], Hashable]) -> None:
         self._targets: dict[Hashable, list[Target]] = defaultdict(list)
         for observation in sorted(observations, key=lambda each: each.target.id):
             self._targets[shared(observation)].append(observation.target)
@@ -24,11 +22,7 @@ class _Witnesses:
     def besides(self, observation: Observation, shared: Hashable, *, namesakes: bool = True) -> str | None:
         """Another model. A namesake, the same model on another host, repeats its label and its contract."""
         own = observation.target
-        others = (
-            each
-            for each in self._targets[shared]
-            if each is not own and (namesakes or each.model != own.model)
-        )
+        others = (each for each in self._targets[shared] if each is not own and (namesakes or each.model != own.model))
         return next((each.id for each in others), None)
 
 
@@ -89,15 +83,9 @@ class Attributor:
         elif against:
             confidence, why = "moderate" if support.exact else "low", f"Against it: {' '.join(against)}"
         elif not support.exact:
-            confidence, why = (
-                "moderate",
-                "The match is not exact: some rows are corrupt, rewritten or shifted.",
-            )
+            confidence, why = ("moderate", "The match is not exact: some rows are corrupt, rewritten or shifted.")
         elif not observation.evidence.latest_full:
-            confidence, why = (
-                "moderate",
-                "Only three packs were read; the rows shown are those that they confirm.",
-            )
+            confidence, why = ("moderate", "Only three packs were read; the rows shown are those that they confirm.")
         elif second:
             confidence = "very-high"
             why = (
@@ -137,23 +125,17 @@ class Attributor:
             return _Support("family", basis, twin is not None, family)
         if member := self._members.besides(observation, group):
             twin = self._twins.besides(observation, signature) if signature else None
-            return _Support(
-                "lineage", f"It likely shares tokenizer lineage with {twin or member}.", twin is not None
-            )
+            return _Support("lineage", f"It likely shares tokenizer lineage with {twin or member}.", twin is not None)
         return _Support("observed", f"{observation.verdict.observed} No other model is in its group.")
 
     def _contract_witness(self, observation: Observation) -> str | None:
         """A model of its group with the same contract, where that contract sets the group apart."""
         endpoint, contract = shared = self._contract_of[observation.target.id]
-        distinctive = (
-            contract and len(self._contracts_on[endpoint]) > 1 and len(self._groups_with[shared]) == 1
-        )
+        distinctive = contract and len(self._contracts_on[endpoint]) > 1 and len(self._groups_with[shared]) == 1
         return self._same_contract.besides(observation, shared, namesakes=False) if distinctive else None
 
 
-def _writing_against(
-    verdict: ModelVerdict, family: str | None, references: Mapping[str, Reference]
-) -> list[str]:
+def _writing_against(verdict: ModelVerdict, family: str | None, references: Mapping[str, Reference]) -> list[str]:
     """Writing can only lower confidence. Corpora name families more loosely than vocabularies do."""
     if not (verdict.writing and verdict.writing.family):
         return []

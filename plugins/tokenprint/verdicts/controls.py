@@ -30,11 +30,7 @@ def _judged(
     if not details:
         return Control(name=name, requirement=requirement, state="pending", summary=unsettled)
     return Control(
-        name=name,
-        requirement=requirement,
-        state="fail" if failures else "pass",
-        summary=summary,
-        details=details,
+        name=name, requirement=requirement, state="fail" if failures else "pass", summary=summary, details=details
     )
 
 
@@ -55,12 +51,8 @@ def family_control(observations: Sequence[Observation], grouping: Grouping, sett
         majority, size = sizes.most_common(1)[0]
         outside = [each for each in compared if majority not in grouping.fits[each.rows]]
         if outside:
-            strays = ", ".join(
-                f"{each.target.id} ({each.verdict.group or 'no one group'})" for each in outside
-            )
-            failures.append(
-                f"{name}: {size} of {len(compared)} models are in group {majority}, but not {strays}"
-            )
+            strays = ", ".join(f"{each.target.id} ({each.verdict.group or 'no one group'})" for each in outside)
+            failures.append(f"{name}: {size} of {len(compared)} models are in group {majority}, but not {strays}")
         else:
             excused = "".join(
                 f"; exception {m.target.id}: {m.verdict.exception}" for m in members if m.verdict.exception
@@ -94,9 +86,7 @@ def _unrelated_pairs(
 
 def divergence_control(observations: Sequence[Observation], settings: Controls) -> tuple[Control, set[str]]:
     """The control, and the endpoints that it shows to count different models differently."""
-    pairs = {
-        frozenset((a.target.id, b.target.id)): (a, b) for a, b in _unrelated_pairs(observations, settings)
-    }
+    pairs = {frozenset((a.target.id, b.target.id)): (a, b) for a, b in _unrelated_pairs(observations, settings)}
     index = {rows: at for at, rows in enumerate({each.rows for pair in pairs.values() for each in pair})}
     found = agreement(list(index), list(index))
     diverges = found.diverges
@@ -106,9 +96,7 @@ def divergence_control(observations: Sequence[Observation], settings: Controls) 
     for one, other in pairs.values():
         at = index[one.rows], index[other.rows]
         differing = f"{found.shared[at] - found.equal[at]} of {found.shared[at]} rows"
-        (passes if diverges[at] else failures).append(
-            f"{one.target.id} and {other.target.id} differ on {differing}"
-        )
+        (passes if diverges[at] else failures).append(f"{one.target.id} and {other.target.id} differ on {differing}")
         if one.target.endpoint == other.target.endpoint:
             endpoints[bool(diverges[at])].add(one.target.endpoint)
     summary = (
@@ -116,13 +104,9 @@ def divergence_control(observations: Sequence[Observation], settings: Controls) 
         if failures
         else f"Pairs of unrelated models that diverge: {len(passes)}."
     )
-    unsettled = (
-        "Measure two unrelated models, and list them under [controls] unrelated or give each its `expect`."
-    )
+    unsettled = "Measure two unrelated models, and list them under [controls] unrelated or give each its `expect`."
     requirement = "Unrelated models differ on at least a fifth of their shared clean rows."
-    return _judged("divergence", requirement, failures, passes, summary, unsettled), endpoints[
-        True
-    ] - endpoints[False]
+    return _judged("divergence", requirement, failures, passes, summary, unsettled), endpoints[True] - endpoints[False]
 
 
 def is_reproduced(observation: Observation, settings: Controls) -> bool:
@@ -150,9 +134,7 @@ def reproducibility_control(observations: Sequence[Observation], settings: Contr
         elif each.target.strict and disagree:
             failures.append(f"{each.target.id} has runs that disagree, and no accepted fingerprint")
         elif is_reproduced(each, settings):
-            passes.append(
-                f"{each.target.id}: {when(runs[0].metadata.time)} and {when(runs[-1].metadata.time)} agree"
-            )
+            passes.append(f"{each.target.id}: {when(runs[0].metadata.time)} and {when(runs[-1].metadata.time)} agree")
         elif runs:
             first_runs.append(runs[0].metadata.time)
     gap = settings.min_gap_hours
@@ -173,27 +155,18 @@ def corruption_control(observations: Sequence[Observation], settings: Controls) 
     rows = [measurement.rows for measurement in runs]
     shares = (
         (statuses["unmeasurable"], len(runs), "models are unmeasurable", settings.max_unmeasurable),
-        (
-            sum(each.count(None) for each in rows),
-            sum(map(len, rows)),
-            "rows are corrupt",
-            settings.max_corrupt_rows,
-        ),
+        (sum(each.count(None) for each in rows), sum(map(len, rows)), "rows are corrupt", settings.max_corrupt_rows),
         (statuses["unreachable"], len(runs), "models are unreachable", settings.max_unreachable),
     )
     failures: list[str] = []
     passes: list[str] = []
     for part, whole, what, bound in shares:
         if whole:
-            (failures if part / whole > bound else passes).append(
-                f"{part} of {whole} {what} (at most {bound:.0%})"
-            )
+            (failures if part / whole > bound else passes).append(f"{part} of {whole} {what} (at most {bound:.0%})")
     summary = (
         "Too much of the evidence is unsound. See each model's reason; declare a known fault with `unmeasurable`."
         if failures
         else f"Models measured soundly: {statuses['measured']} of {len(runs)}."
     )
     requirement = "Few models are unmeasurable or unreachable, and few rows are corrupt."
-    return _judged(
-        "corruption", requirement, failures, passes, summary, "Measure a model with `pytest --measure`."
-    )
+    return _judged("corruption", requirement, failures, passes, summary, "Measure a model with `pytest --measure`.")

@@ -52,9 +52,7 @@ def judge(report: Report, outcomes: TestOutcomes) -> Report:
             gate.reasons.append(f"{test} {'failed' if state == 'fail' else 'did not pass'}.")
     gate.reasons += [*outcomes.gaps, *report.problems]
     if unchecked := [m.id for m in report.models if m.status == "unreachable" and not m.cassette]:
-        gate.reasons.append(
-            f"No usable evidence for {', '.join(unchecked[:5])}{' and others' * (len(unchecked) > 5)}."
-        )
+        gate.reasons.append(f"No usable evidence for {', '.join(unchecked[:5])}{' and others' * (len(unchecked) > 5)}.")
 
     failed = bool(outcomes.failures) or "fail" in (*gate.controls.values(), *gate.own_tests.values())
     gate.state = "failed" if failed else "pending" if gate.reasons else "open"

@@ -20,9 +20,7 @@ _NEIGHBOURS = 3
 def neighbours_of(method: Method, vectors: Sequence[Rows], grouping: Grouping) -> dict[Rows, list[Neighbour]]:
     """Each vector's nearest groups and references other than its own; the nearest reference is always one."""
     references = library(method)
-    others = {reference.name: reference.rows for reference in references} | dict(
-        sorted(grouping.rows_of.items())
-    )
+    others = {reference.name: reference.rows for reference in references} | dict(sorted(grouping.rows_of.items()))
     names = list(others)
     equal, shared = agreement(vectors, list(others.values()))
     neighbours = {}

@@ -44,9 +44,7 @@ def _summary(method: Method, rows: Rows, overheads: list[int], provider: str | N
     return f"{found.describe()}{rewritten}; overhead {' or '.join(map(str, overheads))}{served}"
 
 
-def change_message(
-    method: Method, model: str, accepted: Accepted, run: Run, cause: Cause, *, reverted: bool
-) -> str:
+def change_message(method: Method, model: str, accepted: Accepted, run: Run, cause: Cause, *, reverted: bool) -> str:
     before, measurement = tuple(accepted.rows.values()), run.measurement
     provider = accepted.pin.name if accepted.pin else None
     lines = [
@@ -64,9 +62,7 @@ def change_message(
         lines.append(f"  {len(moved)} of {len(before)} rows moved:")
         lines += row_diff(method, ("accepted", "measured"), before, measurement.rows)
     if reverted:
-        lines.append(
-            "  A later run equals the accepted fingerprint again; the change stands until you accept that."
-        )
+        lines.append("  A later run equals the accepted fingerprint again; the change stands until you accept that.")
     return "\n".join([*lines, f"  If this is as it should be: {command('--accept-fingerprints', model)}"])
 
 

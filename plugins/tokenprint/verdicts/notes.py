@@ -26,16 +26,12 @@ def notes_on(suite: Suite, target: Target, evidence: Evidence, run: Run) -> Iter
         return
     if accepted.pin and provider_changed(accepted, run):
         yield f"It was accepted from {accepted.pin.name} and is now served by {run.measurement.provider}."
-    for unsound in [
-        each for each in evidence.runs if each.measurement.fault and each.metadata.time > accepted.time
-    ][-1:]:
+    for unsound in [each for each in evidence.runs if each.measurement.fault and each.metadata.time > accepted.time][
+        -1:
+    ]:
         yield f"Its counts were unsound at {when(unsound.metadata.time)}: {unsound.measurement.reason}"
     # Just after a change is accepted, `unchanged` alone would hide it.
-    other = [
-        each
-        for each in evidence.runs
-        if each.valid and moved_rows(each.measurement.rows, run.measurement.rows)
-    ]
+    other = [each for each in evidence.runs if each.valid and moved_rows(each.measurement.rows, run.measurement.rows)]
     if (
         other
         and len(evidence.since_acceptance) <= LATEST_KEPT

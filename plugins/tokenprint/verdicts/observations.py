@@ -61,9 +61,7 @@ def show_measurement(verdict: ModelVerdict, method: Method, measurement: Measure
         verdict.signature = None if None in found.rows else rows_hash(method, found.rows)
         verdict.reason = verdict.observed = f"It {found.describe()}."
         if found.rewriting:
-            verdict.notes.append(
-                f"Text is rewritten before counting: {found.rewriting}. Those rows are set aside."
-            )
+            verdict.notes.append(f"Text is rewritten before counting: {found.rewriting}. Those rows are set aside.")
 
 
 @dataclass
@@ -84,9 +82,7 @@ class Observer:
             strict=target.strict or bool(evidence.damaged or evidence.damaged_record),
             declared_family=target.family or target.label,
             exception=suite.config.controls.exceptions.get(target.id) or target.unmeasurable,
-            history=compact(
-                suite, [*evidence.record.history, *(line_of(suite, run) for run in evidence.runs)]
-            ),
+            history=compact(suite, [*evidence.record.history, *(line_of(suite, run) for run in evidence.runs)]),
         )
         observation = Observation(target, evidence, verdict, None if isinstance(expected, str) else expected)
         if target.passed_over:
@@ -95,9 +91,7 @@ class Observer:
             return observation
 
         folder = suite.runs_folder(target.id)
-        verdict.cassettes = [
-            f"{folder}/{run.name}" for run in cited_runs(suite, evidence, strict=target.strict)
-        ]
+        verdict.cassettes = [f"{folder}/{run.name}" for run in cited_runs(suite, evidence, strict=target.strict)]
         if not (lack := self._lack_of_evidence(target, evidence)):
             live = target.id in self.live.attempted
             observation.run = evidence.runs[-1] if live else evidence.latest_answer or evidence.runs[-1]
@@ -143,13 +137,9 @@ class Observer:
         if not run:
             verdict.problems["measurable"] = f"{target.id} could not be checked. {verdict.reason}"
         elif verdict.status == "unreachable":
-            verdict.problems["measurable"] = (
-                f"{target.id} is unreachable: {verdict.reason}\n  To try again: {again}"
-            )
+            verdict.problems["measurable"] = f"{target.id} is unreachable: {verdict.reason}\n  To try again: {again}"
         elif verdict.status == "unmeasurable" and not target.unmeasurable:
-            declare = (
-                'If this is known, give its entry `unmeasurable = "the reason"`. ' if target.named else ""
-            )
+            declare = 'If this is known, give its entry `unmeasurable = "the reason"`. ' if target.named else ""
             verdict.problems["measurable"] = (
                 f"{target.id} is unmeasurable: {verdict.reason}\n  The evidence is in {verdict.cassette}.\n"
                 f"  {declare}To try again: {again}"
@@ -166,9 +156,7 @@ class Observer:
         if evidence.accepted and change and (change[0].valid or not target.unmeasurable):
             run, cause = change
             reverted = run is not evidence.latest_answer
-            message = change_message(
-                self.suite.method, target.id, evidence.accepted, run, cause, reverted=reverted
-            )
+            message = change_message(self.suite.method, target.id, evidence.accepted, run, cause, reverted=reverted)
             verdict.problems["accepted"] = message
         if verdict.status == "unreachable":
             return
@@ -188,9 +176,7 @@ class Observer:
         if not (source := observation.target.expect) or expected is None:
             return
         if not run or not run.valid:
-            verdict.expect = Expectation(
-                source=source, outcome="undecided", detail=f"the model is {verdict.status}"
-            )
+            verdict.expect = Expectation(source=source, outcome="undecided", detail=f"the model is {verdict.status}")
             return
         if isinstance(expected, str):
             verdict.expect = Expectation(source=source, outcome="undecided", detail=expected)
@@ -202,6 +188,4 @@ class Observer:
                 verdict.problems["expect"] = message
                 verdict.contradictions.append(f"It {detail} from its `expect`, {source}.")
         if verdict.expect.outcome == "undecided":
-            verdict.problems["expect"] = (
-                f"{verdict.id} could not be checked against {source}: {verdict.expect.detail}"
-            )
+            verdict.problems["expect"] = f"{verdict.id} could not be checked against {source}: {verdict.expect.detail}"

@@ -20,9 +20,7 @@ def _current_essays(suite: Suite, observation: Observation) -> dict[str, str]:
     files = [f"{suite.essays_folder(target.id)}/{signal_file(number)}" for number in range(target.essays)]
     essays = {file: read_essay(suite.root / file) for file in files}
     return {
-        file: text
-        for file, (text, _, time) in essays.items()
-        if text and time and full and time >= full.metadata.time
+        file: text for file, (text, _, time) in essays.items() if text and time and full and time >= full.metadata.time
     }
 
 
@@ -44,10 +42,7 @@ def _attribute(
     for signal, texts in signals:
         if texts:
             pooled = attributor.pool(texts)
-            signal.family, signal.reason = (
-                pooled.family and printable(pooled.family),
-                printable(pooled.reason),
-            )
+            signal.family, signal.reason = (pooled.family and printable(pooled.family), printable(pooled.reason))
     return "pass", summary
 
 
@@ -59,12 +54,8 @@ def add_writing_signals(suite: Suite, observations: Sequence[Observation]) -> li
     signals = []
     for each in asking:
         essays = _current_essays(suite, each)
-        reason = (
-            f"No essays are recorded since its last full measurement: {command('--measure', each.target.id)}"
-        )
-        each.verdict.writing = WritingSignal(
-            essays=len(essays), family=None, reason=reason, cassettes=list(essays)
-        )
+        reason = f"No essays are recorded since its last full measurement: {command('--measure', each.target.id)}"
+        each.verdict.writing = WritingSignal(essays=len(essays), family=None, reason=reason, cassettes=list(essays))
         signals.append((each.verdict.writing, list(essays.values())))
     state, summary = _attribute(suite, settings, signals)
     for each, (signal, texts) in zip(asking, signals, strict=True):

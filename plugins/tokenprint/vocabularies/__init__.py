@@ -5,12 +5,4 @@ from tokenprint.vocabularies.hub import load_hub
 from tokenprint.vocabularies.named import load_named, named_file
 from tokenprint.vocabularies.sources import SOURCES
 
-__all__ = [
-    "SOURCES",
-    "Vocabulary",
-    "VocabularyUnavailable",
-    "load_file",
-    "load_hub",
-    "load_named",
-    "named_file",
-]
+__all__ = ["SOURCES", "Vocabulary", "VocabularyUnavailable", "load_file", "load_hub", "load_named", "named_file"]

@@ -5,13 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tokenprint.errors import TokenprintError
-from tokenprint.vocabularies.formats import (
-    FILE_NAMES,
-    Vocabulary,
-    VocabularyUnavailable,
-    load_file,
-    vocabulary_in,
-)
+from tokenprint.vocabularies.formats import FILE_NAMES, Vocabulary, VocabularyUnavailable, load_file, vocabulary_in
 
 
 def load_hub(repository: str, *, pattern: str | None = None) -> Vocabulary:
@@ -54,9 +48,7 @@ def _stating_the_cause(repository: str) -> Iterator[None]:
     except (errors.LocalEntryNotFoundError, errors.OfflineModeIsEnabled):
         cause = "is not cached, and the hub is offline or refused it. Try again online, or name a local file."
     except Exception as error:  # Each huggingface_hub release raises another HTTP library's errors.
-        cause = (
-            f"could not be fetched from the hub ({type(error).__name__}). Try again, or name a local file."
-        )
+        cause = f"could not be fetched from the hub ({type(error).__name__}). Try again, or name a local file."
     else:
         return
     # Not chained: the hub's frames hold the user's token.

@@ -149,7 +149,5 @@ SOURCES: dict[str, WheelFile | HubFile] = {
 }
 
 RANK_FILE_PATTERNS = {
-    source.sha256: source.pattern
-    for source in SOURCES.values()
-    if isinstance(source, WheelFile) and source.pattern
+    source.sha256: source.pattern for source in SOURCES.values() if isinstance(source, WheelFile) and source.pattern
 }

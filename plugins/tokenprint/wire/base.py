@@ -40,9 +40,7 @@ def dig(value: Any, path: str) -> Any:
 
 def _count(body: Any, path: str) -> int | None:
     value = dig(body, path)
-    return (
-        int(value) if type(value) in (int, float) and 0 <= value < LARGEST_COUNT and not value % 1 else None
-    )
+    return int(value) if type(value) in (int, float) and 0 <= value < LARGEST_COUNT and not value % 1 else None
 
 
 def _counts(body: Any, paths: Iterable[str]) -> dict[str, int]:

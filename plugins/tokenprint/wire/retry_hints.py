@@ -17,9 +17,7 @@ def _duration(text: str) -> float:
     return sum(float(size) * _SECONDS_IN[unit] for size, unit in re.findall(r"([\d.]+)(ms|s|m|h)", text[:40]))
 
 
-def _hints(
-    headers: Mapping[str, str], body: Any, throttled: bool
-) -> Iterator[tuple[Any, Callable[[str], float]]]:
+def _hints(headers: Mapping[str, str], body: Any, throttled: bool) -> Iterator[tuple[Any, Callable[[str], float]]]:
     yield headers.get("retry-after-ms"), lambda text: float(text) / 1000
     yield headers.get("retry-after"), float
     yield headers.get("retry-after"), lambda text: parsedate_to_datetime(text).timestamp() - time.time()

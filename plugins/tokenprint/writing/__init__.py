@@ -28,23 +28,17 @@ def complete(
     suite = Suite.open(suite_dir)
     targets = read_roster(suite).targets
     if not (target := targets.get(model_id)):
-        raise TokenprintError(
-            f"`{model_id}` is not a model of the suite in {suite.root}. {suggest(model_id, targets)}"
-        )
+        raise TokenprintError(f"`{model_id}` is not a model of the suite in {suite.root}. {suggest(model_id, targets)}")
     files = {prompt: f"{suite.essays_folder(model_id)}/{essay_file(prompt)}" for prompt in prompts}
     problems: dict[str, str] = {}
     with suite.locked():
-        if wanted := {
-            file: prompt for prompt, file in files.items() if not read_essay(suite.root / file).text
-        }:
+        if wanted := {file: prompt for prompt, file in files.items() if not read_essay(suite.root / file).text}:
             if budget is not None and not suite.can_cap(target.endpoint, target.price):
                 raise TokenprintError(f"{model_id} cannot be asked: {NO_PRICE}.")
             order = EssayOrder(job_for(suite, target, read_evidence(suite, model_id)), wanted)
             cap = Budget(share * (DEFAULT_BUDGET if budget is None else budget))
             problems = record_essays(suite, [order], connect(suite, [target.endpoint]), cap)
     return [
-        Completion(None, problems[file])
-        if (file := files[prompt]) in problems
-        else read_essay(suite.root / file)
+        Completion(None, problems[file]) if (file := files[prompt]) in problems else read_essay(suite.root / file)
         for prompt in prompts
     ]

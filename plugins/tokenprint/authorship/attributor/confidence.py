@@ -82,9 +82,7 @@ class Norms:
         variances[:, 0] += shared * (signs[:, 0].var() - variances[:, 0])
         spreads = np.sqrt(variances) + 1e-6
         combined = _combined((signs - means[truth]) / spreads[truth], size)
-        return cls(
-            means, spreads, size, float(combined.mean()), float(combined.std() + 1e-6), trial.family_of
-        )
+        return cls(means, spreads, size, float(combined.mean()), float(combined.std() + 1e-6), trial.family_of)
 
     def fit(self, evidence: Evidence, pools: Integers) -> Fit:
         scores = evidence.scores[pools].mean(axis=1)
@@ -111,15 +109,12 @@ class Bar:
         own = norms.fit(whole.evidence, pools)
         lead = _bar_for_precision(own.lead, whole.family_of[own.author] == whole.family_of[truth])
         strangers = [
-            Norms.of(trial, size).fit(trial.evidence, _draw(trial, size, ~trial.known)[0])
-            for trial in partial
+            Norms.of(trial, size).fit(trial.evidence, _draw(trial, size, ~trial.known)[0]) for trial in partial
         ]
         # The strangers at hand may all be easy ones, so some doubt is kept even when they call for none.
         lowest = _for_size(_LOWEST_BAR, size)
         reached = np.concatenate([np.where(fit.lead < lead, lowest, fit.typicality) for fit in strangers])
-        return cls(
-            norms, lead, max(lowest, float(np.quantile(reached, _for_size(_REFUSED_OF_STRANGERS, size))))
-        )
+        return cls(norms, lead, max(lowest, float(np.quantile(reached, _for_size(_REFUSED_OF_STRANGERS, size)))))
 
 
 def singly(count: int) -> Integers:
@@ -152,9 +147,7 @@ def _of_other_families(scores: Floats, author: Integers, family_of: Integers) ->
 
 def _signs(evidence: Evidence, pools: Integers, author: Integers, family_of: Integers) -> Floats:
     scores = evidence.scores[pools].mean(axis=1)
-    lead = (
-        scores[np.arange(len(scores)), author] - _of_other_families(scores, author, family_of).max(axis=1) / 2
-    )
+    lead = scores[np.arange(len(scores)), author] - _of_other_families(scores, author, family_of).max(axis=1) / 2
     distance = (evidence.offsets[pools, author[:, None]].mean(axis=1) ** 2).sum(axis=1)
     return np.column_stack([lead, evidence.familiarity[pools].mean(axis=1), -np.log(distance + 1e-9)])
 

@@ -40,9 +40,7 @@ class Features:
 
     @classmethod
     def of(cls, documents: Sequence[Document], views: Iterable[str] = TERM_VIEWS) -> Self:
-        counts = {
-            view: _HASHER.transform(map(TERM_VIEWS[view], documents)) for view in views if view in TERM_VIEWS
-        }
+        counts = {view: _HASHER.transform(map(TERM_VIEWS[view], documents)) for view in views if view in TERM_VIEWS}
         of_prose = np.array([prose.measures(document) for document in documents], float)
         of_layout = np.array([layout.measures(document) for document in documents], float)
         measures = {"prose": of_prose, "habits": np.hstack([of_prose, of_layout])}

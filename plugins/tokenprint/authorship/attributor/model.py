@@ -48,7 +48,7 @@ class Description(BaseModel, frozen=True):
 
 
 class _Saved(Description, frozen=True):
-    format: Literal[2]
+    format: Literal[1]
     """Weights are useless with other features, so any change to a feature needs a new format."""
     weights_sha256: str
 
@@ -104,16 +104,12 @@ class Attributor:
 
     def save(self, directory: Path | str) -> None:
         weights = storage.to_bytes(self._weights)
-        saved = _Saved(**dict(self.description), format=2, weights_sha256=hashlib.sha256(weights).hexdigest())
+        saved = _Saved(**dict(self.description), format=1, weights_sha256=hashlib.sha256(weights).hexdigest())
         try:
             write_atomically(Path(directory, WEIGHTS_FILE), weights)
-            write_atomically(
-                Path(directory, DESCRIPTION_FILE), f"{saved.model_dump_json(indent=2)}\n".encode()
-            )
+            write_atomically(Path(directory, DESCRIPTION_FILE), f"{saved.model_dump_json(indent=2)}\n".encode())
         except OSError as error:
-            raise TokenprintError(
-                f"Cannot write to {directory}: {error.strerror}. Choose another folder."
-            ) from error
+            raise TokenprintError(f"Cannot write to {directory}: {error.strerror}. Choose another folder.") from error
 
     @classmethod
     def load(cls, directory: Path | str) -> Self:

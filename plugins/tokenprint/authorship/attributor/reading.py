@@ -39,9 +39,7 @@ class Reader:
     paraphrases: ParaphraseClassifier
 
     @classmethod
-    def fit(
-        cls, originals: Features, imitations: Features, targets: Floats
-    ) -> tuple[Self, dict[str, Similarities]]:
+    def fit(cls, originals: Features, imitations: Features, targets: Floats) -> tuple[Self, dict[str, Similarities]]:
         """The reader, and the similarities among the originals, from which other styles can be fitted."""
         space, own = Space.fit(originals, RECIPES)
         style = Style.fit(own, originals.measures["habits"], targets)

@@ -87,9 +87,7 @@ class MeasureView:
     def compare(self, measures: Floats, *, mutually: bool) -> Floats:
         scaled = self.scale(measures)
         width = 4 * max(1.0, self.references.var(axis=0).sum())
-        return np.asarray(
-            np.exp(-cdist(scaled, scaled if mutually else self.references, "sqeuclidean") / width)
-        )
+        return np.asarray(np.exp(-cdist(scaled, scaled if mutually else self.references, "sqeuclidean") / width))
 
 
 @dataclass(frozen=True)
@@ -140,14 +138,8 @@ class Space:
     def _compare_by_view(self, features: Features, *, mutually: bool = False) -> dict[str, Floats]:
         """With the training texts, or else `mutually`."""
         return {
-            **{
-                name: view.compare(features.counts[name], mutually=mutually)
-                for name, view in self.terms.items()
-            },
-            **{
-                name: view.compare(features.measures[name], mutually=mutually)
-                for name, view in self.measures.items()
-            },
+            **{name: view.compare(features.counts[name], mutually=mutually) for name, view in self.terms.items()},
+            **{name: view.compare(features.measures[name], mutually=mutually) for name, view in self.measures.items()},
         }
 
     def _mixed(self, by_view: dict[str, Floats], recipes: Mapping[str, Recipe]) -> dict[str, Similarities]:

@@ -50,9 +50,7 @@ def train(texts: Iterable[Text], *, progress: bool = False) -> Attributor:
     with tqdm(total=folds.max() + 3, desc="Training", unit="step", disable=None if progress else True) as bar:
         documents = [Document.of(text.text) for text in usable]
         originals = Features.of(documents)
-        imitations = Features.of(
-            [Document.of(imitate_paraphrase(each)) for each in documents], rewriting.VIEWS
-        )
+        imitations = Features.of([Document.of(imitate_paraphrase(each)) for each in documents], rewriting.VIEWS)
         targets = np.eye(len(authors))[labels]
         groups = family_of % _MOST_PARTIAL_MODELS
         known_sets = [groups != group for group in np.unique(groups)]
@@ -148,6 +146,4 @@ def _held_out(reading: Reading, truth: Integers, bar: Bar, families: Sequence[st
 
 
 def _versions() -> dict[str, str]:
-    return {
-        each.name: each.version for name in _RECORDED_PACKAGES for each in metadata.distributions(name=name)
-    }
+    return {each.name: each.version for name in _RECORDED_PACKAGES for each in metadata.distributions(name=name)}

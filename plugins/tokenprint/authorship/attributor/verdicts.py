@@ -41,9 +41,7 @@ def decide(
     )
     # The less a text resembles the training texts, the more the guess rests on what survives a change.
     strangeness = np.clip(_STRANGE_BELOW * np.sqrt(pools.shape[1]) - fit.typicality, 0, 1)[:, None]
-    cautious = scores + strangeness * (
-        _OUTLINE_WEIGHT * outline - _TOP_PENALTY * np.eye(len(families))[nearest]
-    )
+    cautious = scores + strangeness * (_OUTLINE_WEIGHT * outline - _TOP_PENALTY * np.eye(len(families))[nearest])
     suspect = reading.suspect[pools].mean(axis=1, keepdims=True) > _REWRITTEN_SHARE
     rewritten = reading.rewritten[pools].mean(axis=1) > _REWRITTEN_SHARE
     attributions = []

@@ -67,9 +67,7 @@ def train(
     common.report_skipped(skipped)
     common.make_folder(out)
     if classifier == _DEFAULT:
-        trained = attributor.train(
-            [replace(text, family=getattr(text, label)) for text in texts], progress=True
-        )
+        trained = attributor.train([replace(text, family=getattr(text, label)) for text in texts], progress=True)
         trained.save(out)
         common.note(
             f"On held-out topics its best guess was right for {trained.held_out.accuracy:.0%} of the texts, "
@@ -98,9 +96,7 @@ def attribute(corpus: Path, model: Path, pool: bool, as_json: bool) -> None:
     attributions = (_by_graphs if by_graphs else _by_default)(model, texts, pool)
     rows = [
         {"id": name, "best": each.best or None, "family": each.family, "reason": each.reason}
-        for name, each in zip(
-            [corpus.name] if pool else [text.id for text in texts], attributions, strict=True
-        )
+        for name, each in zip([corpus.name] if pool else [text.id for text in texts], attributions, strict=True)
     ]
     if as_json:
         click.echo("\n".join(map(json.dumps, rows)))

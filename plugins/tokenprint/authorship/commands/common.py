@@ -21,9 +21,7 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 _LISTED = 20
 
 encoder_option = click.option(
-    "--encoder",
-    metavar="NAME",
-    help=f"The node encoder: a hub name or a folder.  [default: {defaults.ENCODER}]",
+    "--encoder", metavar="NAME", help=f"The node encoder: a hub name or a folder.  [default: {defaults.ENCODER}]"
 )
 scorer_option = click.option(
     "--scorer",

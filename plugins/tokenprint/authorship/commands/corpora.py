@@ -15,23 +15,16 @@ from tokenprint.errors import TokenprintError
 
 _ESSAY_WORDS = range(400, 601)
 
-_suite_option = click.option(
-    "--suite", type=common.FOLDER, default=".", show_default=True, help="The suite's folder."
-)
+_suite_option = click.option("--suite", type=common.FOLDER, default=".", show_default=True, help="The suite's folder.")
 _budget_option = click.option(
-    "--budget",
-    type=click.FloatRange(0),
-    metavar="USD",
-    help="The most that this command may spend (default: 10).",
+    "--budget", type=click.FloatRange(0), metavar="USD", help="The most that this command may spend (default: 10)."
 )
 
 
 @click.command()
 @click.argument("models", metavar="[ID[=FAMILY[/VERSION]]]...", nargs=-1)
 @click.option("--out", type=common.FILE, required=True, help="The JSON Lines file to write.")
-@click.option(
-    "--topics", type=click.IntRange(1), default=50, show_default=True, help="Each is argued both ways."
-)
+@click.option("--topics", type=click.IntRange(1), default=50, show_default=True, help="Each is argued both ways.")
 @_suite_option
 @_budget_option
 def generate(models: tuple[str, ...], out: Path, topics: int, suite: Path, budget: float | None) -> None:
@@ -50,9 +43,7 @@ def generate(models: tuple[str, ...], out: Path, topics: int, suite: Path, budge
         usable, unusable = screen(essays)
         common.report_skipped(unanswered + unusable)
         fitting = sum(len(essay.text.split()) in _ESSAY_WORDS for essay in usable)
-        common.note(
-            f"{author.model}: {len(usable)} of {len(prompts)} essays, {fitting} of the length asked for."
-        )
+        common.note(f"{author.model}: {len(usable)} of {len(prompts)} essays, {fitting} of the length asked for.")
         corpus += usable
         missing += len(unanswered)
     if not corpus:
@@ -65,9 +56,7 @@ def generate(models: tuple[str, ...], out: Path, topics: int, suite: Path, budge
 
 @click.command()
 @click.argument("corpus", type=common.EXISTING)
-@click.option(
-    "--out", type=common.FILE, required=True, help="Where to write CORPUS with the new texts added."
-)
+@click.option("--out", type=common.FILE, required=True, help="Where to write CORPUS with the new texts added.")
 @click.option("--method", type=click.Choice([defaults.PARAPHRASE, *defaults.PIVOTS]), required=True)
 @click.option(
     "--model",
@@ -107,16 +96,12 @@ def obfuscate(
     if model and via:
         raise TokenprintError("Give --model or --via, not both.")
     texts = read_corpus(corpus)
-    originals, skipped = screen(
-        text for text in texts if text.variant == ORIGINAL and split in (None, text.split)
-    )
+    originals, skipped = screen(text for text in texts if text.variant == ORIGINAL and split in (None, text.split))
     sampled = set(list(dict.fromkeys(text.topic for text in originals))[:topics])
     originals = [text for text in originals if text.topic in sampled]
     common.report_skipped(skipped)
     if not originals:
-        raise TokenprintError(
-            f"{corpus} has no usable original text{f' in the split {split!r}' if split else ''}."
-        )
+        raise TokenprintError(f"{corpus} has no usable original text{f' in the split {split!r}' if split else ''}.")
     common.make_folder(out.parent)
     if via:
         passes = 1 if method == defaults.PARAPHRASE else 2
@@ -128,19 +113,13 @@ def obfuscate(
     )
     common.report_skipped(dropped)
     if not kept:
-        raise TokenprintError(
-            f"None of the {len(originals)} texts survived rewriting, so nothing was written."
-        )
+        raise TokenprintError(f"None of the {len(originals)} texts survived rewriting, so nothing was written.")
     write_corpus(out, {text.id: text for text in [*texts, *(each.text for each in kept)]}.values())
     similarity = fmean(each.similarity for each in kept)
-    common.note(
-        f"Rewrote {len(kept)} of {len(originals)} texts (mean similarity {similarity:.2f}) and wrote {out}."
-    )
+    common.note(f"Rewrote {len(kept)} of {len(originals)} texts (mean similarity {similarity:.2f}) and wrote {out}.")
 
 
-def _complete(
-    suite: Path, model: str, budget: float | None, share: float, prompts: Sequence[str]
-) -> list[str | None]:
+def _complete(suite: Path, model: str, budget: float | None, share: float, prompts: Sequence[str]) -> list[str | None]:
     from tokenprint import writing
 
     completions = writing.complete(suite, model, prompts, budget=budget, share=share)

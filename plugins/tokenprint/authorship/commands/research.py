@@ -17,9 +17,7 @@ _MIN_PAIRS = 20
 @click.argument("source", type=common.EXISTING)
 @click.option("--out", type=common.FOLDER, required=True, help="The folder to write the scorer to.")
 @click.option("--distil", "teacher", metavar="NAME", help="Imitate this cross-encoder on SOURCE, a corpus.")
-@click.option(
-    "--pairs", type=click.IntRange(_MIN_PAIRS), default=20_000, show_default=True, help="Pairs to distil."
-)
+@click.option("--pairs", type=click.IntRange(_MIN_PAIRS), default=20_000, show_default=True, help="Pairs to distil.")
 @common.encoder_option
 def train_scorer(source: Path, out: Path, teacher: str | None, pairs: int, encoder: str | None) -> None:
     """Train the fast relation scorer on SOURCE's labelled pairs (text_a, text_b, label)."""
@@ -66,10 +64,7 @@ def train_scorer(source: Path, out: Path, teacher: str | None, pairs: int, encod
     help="An architecture to evaluate; may be repeated.  [default: all]",
 )
 @click.option(
-    "--max-layers",
-    type=click.IntRange(1, defaults.MAX_LAYERS),
-    default=defaults.MAX_LAYERS,
-    show_default=True,
+    "--max-layers", type=click.IntRange(1, defaults.MAX_LAYERS), default=defaults.MAX_LAYERS, show_default=True
 )
 @click.option("--seeds", type=click.IntRange(1), default=3, show_default=True)
 @click.option("--jobs", type=click.IntRange(1), default=1, show_default=True, help="Models to train at once.")
@@ -111,9 +106,7 @@ def evaluate(
 @click.argument("corpus", type=common.EXISTING)
 @common.scorer_option
 @common.encoder_option
-@click.option(
-    "--parser", metavar="NAME", default=defaults.PARSER, show_default=True, help="A spaCy pipeline."
-)
+@click.option("--parser", metavar="NAME", default=defaults.PARSER, show_default=True, help="A spaCy pipeline.")
 @click.option("--no-syntax", is_flag=True, help="Leave out syntactic complexity, which needs the parser.")
 def describe(corpus: Path, scorer: str, encoder: str | None, parser: str, no_syntax: bool) -> None:
     """Print the statistics of CORPUS's language and graphs."""
@@ -131,9 +124,7 @@ def describe(corpus: Path, scorer: str, encoder: str | None, parser: str, no_syn
 @click.option("--threshold", type=click.Choice(list(defaults.THRESHOLDS)), default="T2", show_default=True)
 @common.scorer_option
 @common.encoder_option
-def draw(
-    corpus: Path, wanted: str | None, out: Path, threshold: str, scorer: str, encoder: str | None
-) -> None:
+def draw(corpus: Path, wanted: str | None, out: Path, threshold: str, scorer: str, encoder: str | None) -> None:
     """Draw the reasoning graph of one text of CORPUS."""
     from tokenprint.authorship.drawings import graph_svg
 

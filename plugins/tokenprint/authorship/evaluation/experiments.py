@@ -67,9 +67,7 @@ def conduct(plan: Plan, versions: Sequence[str], run: Runner) -> Experiments:
         candidates = list(rows)
 
         def best(version: str) -> System:
-            row = min(
-                candidates, key=lambda row: fmean(each.dev_loss for each in experiments.of(row, version))
-            )
+            row = min(candidates, key=lambda row: fmean(each.dev_loss for each in experiments.of(row, version)))
             return experiments.rows[row][version]
 
         return {version: best(version) for version in versions}
@@ -94,9 +92,7 @@ def conduct(plan: Plan, versions: Sequence[str], run: Runner) -> Experiments:
     controls: dict[Row, dict[str, System]] = {}
     for model in (defaults.ARCHITECTURES[architecture] for architecture in plan.architectures):
         for encoding in defaults.EDGE_ENCODINGS:
-            experiments.rows[Row(model, encoding, BEST)] = best_of(
-                Row(model, encoding, each) for each in _FILTERS
-            )
+            experiments.rows[Row(model, encoding, BEST)] = best_of(Row(model, encoding, each) for each in _FILTERS)
         chosen = experiments.rows[Row(model, CHOSEN)] = best_of(row for row in grid if row.model == model)
         controls |= {Row(model, control): _under(control, chosen) for control in EDGE_CONTROLS}
     controls[Row("shuffled labels")] = _under("shuffled labels", best_of(grid))
@@ -114,8 +110,7 @@ def _best_depths(plan: Plan, versions: Sequence[str], run: Runner) -> dict[tuple
     }
     outcomes = run([trial for own in trials.values() for trial in own.values()])
     return {
-        key: min((outcomes[trial].dev_loss, depth) for depth, trial in own.items())[1]
-        for key, own in trials.items()
+        key: min((outcomes[trial].dev_loss, depth) for depth, trial in own.items())[1] for key, own in trials.items()
     }
 
 
@@ -125,9 +120,7 @@ def _network(design: Design) -> Network:
 
 def _under(control: Control, systems: dict[str, System]) -> dict[str, System]:
     return {
-        version: replace(system, control=control)
-        for version, system in systems.items()
-        if isinstance(system, Network)
+        version: replace(system, control=control) for version, system in systems.items() if isinstance(system, Network)
     }
 
 

@@ -46,13 +46,7 @@ def _blocks(results: Results) -> Iterator[str]:
     yield table(
         ["Trained on", "Model", "Layers", "Threshold", "Edges"],
         (
-            [
-                version,
-                defaults.ARCHITECTURES[design.architecture],
-                design.layers,
-                design.threshold,
-                design.encoding,
-            ]
+            [version, defaults.ARCHITECTURES[design.architecture], design.layers, design.threshold, design.encoding]
             for version, designs in results.chosen.items()
             for design in designs
         ),

@@ -4,14 +4,7 @@ from dataclasses import dataclass
 
 from tokenprint.authorship import metrics
 from tokenprint.authorship.corpus import labels_of
-from tokenprint.authorship.evaluation.experiments import (
-    CHOSEN,
-    EDGE_CONTROLS,
-    Experiments,
-    Plan,
-    Row,
-    conduct,
-)
+from tokenprint.authorship.evaluation.experiments import CHOSEN, EDGE_CONTROLS, Experiments, Plan, Row, conduct
 from tokenprint.authorship.evaluation.study import Column, Study
 from tokenprint.authorship.evaluation.trials import Network, runner
 from tokenprint.authorship.graphs import GraphBuilder
@@ -64,9 +57,7 @@ def _chosen_designs(experiments: Experiments) -> dict[str, list[Design]]:
     return chosen
 
 
-def _score_column(
-    study: Study, experiments: Experiments, column: Column, positions: list[int]
-) -> ColumnResults:
+def _score_column(study: Study, experiments: Experiments, column: Column, positions: list[int]) -> ColumnResults:
     texts = [study.test[position] for position in positions]
     truth, topics = labels_of(texts, study.label), [text.topic for text in texts]
     runs = {

@@ -29,10 +29,7 @@ class Study:
 
     @property
     def texts(self) -> list[Text]:
-        return [
-            *(text for split in (self.train, self.dev) for own in split.values() for text in own),
-            *self.test,
-        ]
+        return [*(text for split in (self.train, self.dev) for own in split.values() for text in own), *self.test]
 
     def labels(self, version: str) -> list[str]:
         return sorted(set(labels_of(self.train[version], self.label)))
@@ -77,7 +74,5 @@ def arrange(corpus: Sequence[Text], label: str = "family") -> tuple[Study, list[
     study = Study(label, train, dev, [text for text in texts if text.split == "test"])
     if not study.columns():
         cause = f" {len(skipped)} texts were set aside; the last: {skipped[-1].reason}" if skipped else ""
-        raise TokenprintError(
-            f"Evaluation needs texts to train on, and texts on other topics to test.{cause}"
-        )
+        raise TokenprintError(f"Evaluation needs texts to train on, and texts on other topics to test.{cause}")
     return study, skipped

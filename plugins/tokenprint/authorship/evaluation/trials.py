@@ -118,9 +118,7 @@ class _Bench:
 def runner(study: Study, builder: GraphBuilder, jobs: int = 1) -> Iterator[Runner]:
     """Runs trials, `jobs` at a time."""
     graphs = builder.build([text.text for text in study.texts])
-    bench = _Bench(
-        study, {text.id: graph for text, graph in zip(study.texts, graphs, strict=True)}, jobs == 1
-    )
+    bench = _Bench(study, {text.id: graph for text, graph in zip(study.texts, graphs, strict=True)}, jobs == 1)
     producer = f"trials {digest([_RECIPE, study, builder.encoder.identity, builder.scorer.identity])}"
     with _in_workers(bench, jobs) if jobs > 1 else nullcontext(bench.run_all) as compute:
 

@@ -49,9 +49,7 @@ class OutputLimitReached(Fault):
 
     def admit(self, request: Request) -> None:
         if request.cap is not None and request.cap < self.needs:
-            raise Refusal(
-                400, "Could not finish the message because max_tokens or model output limit was reached."
-            )
+            raise Refusal(400, "Could not finish the message because max_tokens or model output limit was reached.")
 
 
 @dataclass(frozen=True)
@@ -62,10 +60,7 @@ class RefusesCapName(Fault):
     def admit(self, request: Request) -> None:
         if self.name in request.body:
             other = "max_completion_tokens" if self.name == "max_tokens" else "max_tokens"
-            message = (
-                f"Unsupported parameter: '{self.name}' is not supported with this model. "
-                f"Use '{other}' instead."
-            )
+            message = f"Unsupported parameter: '{self.name}' is not supported with this model. Use '{other}' instead."
             raise Refusal(400, message, "unsupported_parameter", self.name, nested=self.nested)
 
 

@@ -27,11 +27,7 @@ class Subtraction:
 
 
 def _facts(model: ModelVerdict, group_size: int) -> list[tuple[str, str]]:
-    expect, writing, clean = (
-        model.expect,
-        model.writing,
-        sum(cost is not None for cost in model.rows.values()),
-    )
+    expect, writing, clean = (model.expect, model.writing, sum(cost is not None for cost in model.rows.values()))
     facts = {
         "Status": model.status,
         "Fault": model.fault,
@@ -45,8 +41,7 @@ def _facts(model: ModelVerdict, group_size: int) -> list[tuple[str, str]]:
         "Declared family": model.declared_family,
         "Expected": expect and f"{expect.source}: {expect.outcome} ({expect.detail})",
         "Exception": model.exception,
-        "Writing": writing
-        and f"{writing.family or 'No attribution'} (essays: {writing.essays}). {writing.reason}",
+        "Writing": writing and f"{writing.family or 'No attribution'} (essays: {writing.essays}). {writing.reason}",
         "Cost of the run": model.spent and f"${model.spent:.4f}",
     }
     return [(label, str(value)) for label, value in facts.items() if value]
@@ -87,7 +82,5 @@ class ModelPages:
                 baseline_count = model.overhead + method.baseline_tokens
                 subtracted = baseline_count if method.name == "anchored" else model.overhead
                 baseline, message = _visible_message(method.baseline), _visible_message(probe.message)
-                return Subtraction(
-                    baseline, baseline_count, probe.id, message, subtracted + cost, subtracted, cost
-                )
+                return Subtraction(baseline, baseline_count, probe.id, message, subtracted + cost, subtracted, cost)
         return None

@@ -183,3 +183,9 @@ def test_removing_evidence_that_agrees_never_raises_a_claim(rows, peers, data):
 )
 def test_labels_as_people_type_them(label, contradicted):
     assert bool(verdicts(("x", QWEN, {"family": label}))["x"].contradictions) == contradicted
+
+
+def test_a_label_can_be_narrower_than_its_family():
+    rows = find_reference("cl100k", METHOD).rows
+    found = verdicts(("old", rows, {"family": "gpt-4"}), ("new", rows, {"family": "GPT-4o"}))
+    assert (bool(found["old"].contradictions), bool(found["new"].contradictions)) == (False, True)

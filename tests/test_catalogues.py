@@ -297,3 +297,12 @@ def test_a_gateway_that_names_providers_but_takes_no_pin(suite, status):
     with Lab({"a": LabModel("llama3", faults=[NoPins()], provider="North Star")}) as gateway:
         suite.endpoints["lab"] = {"url": gateway.url}
         assert suite.add("a", None, expect="llama3").run("--measure").ret == 0
+
+
+def test_a_new_providers_own_overhead_is_watched_from_then_on(suite):
+    add_hosted(suite, host("North"))
+    suite.run("--measure")
+    for template, status in (("llama3", 0), ("llama3", 0), ("hidden-prompt", 1)):
+        suite.serve("acme/a", Hosts([host("South", template=template)]))
+        assert suite.run("--measure-quick").ret == status
+    assert suite.model("acme/a")["change"] == "template"

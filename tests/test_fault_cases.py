@@ -231,3 +231,16 @@ def test_a_masked_link_is_no_accusation(suite):
 def test_expect_is_undecided_when_the_telling_rows_are_lost(suite):
     result, model = measure(suite, faults.Rewrites("whitespace"), vocabulary="gpt2", expect="p50k")
     assert (result.ret, model["expect"]["outcome"], model["tokenizer"]) == (1, "undecided", None)
+
+
+def test_a_second_backend_caught_on_the_first_run_stands_too(suite):
+    measure(suite, faults.SecondBackend("qwen2", share=0.4))
+    suite.serve("a", "llama3")
+    assert [suite.run("--measure").ret for _ in range(3)] == [1, 1, 1]
+    assert suite.run("--accept-fingerprints").ret == 0
+
+
+def test_an_outage_in_mid_run_casts_no_doubt_on_counts_that_agreed(suite):
+    measure(suite)
+    suite.serve("a", LabModel("llama3", faults=[faults.Failing(404, after=20)]))
+    assert (suite.run("--measure").ret, suite.run().ret) == (1, 0)

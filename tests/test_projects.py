@@ -85,3 +85,8 @@ def test_settings_that_hide_the_suites_tests_are_an_error(pytester, project):
     result = pytester.runpytest("-o", "python_files=test_models.py")
     assert result.ret == 4
     result.stderr.fnmatch_lines(["*collected none of the tests*python_files*"])
+
+
+def test_no_conftest_below_the_suite_is_loaded_unasked(suite):
+    suite.pytester.makepyfile(**{"tests/conftest": "import not_installed"})
+    assert suite.add("a").run("--measure").ret == 0

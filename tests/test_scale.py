@@ -111,3 +111,9 @@ def test_three_shards_merged_give_the_verdicts_of_one_run(suite, tmp_path, monke
 def test_a_shard_with_no_models_is_no_failure(suite):
     assert [suite.add("a").run("--measure-shard=1/2").ret, suite.run("--measure-shard=2/2").ret] == [0, 0]
     assert suite.run("--measure-shard=0/2").ret == 4
+
+
+def test_a_shard_hands_on_the_evidence_of_models_that_it_did_not_select(suite):
+    suite.add("a").add("b").run("--measure")
+    suite.run("--measure-shard=1/1", "-k", "lab/a")
+    assert snapshot(suite.root / "reports/shard/fingerprints") == snapshot(suite.root / "fingerprints")

@@ -21,7 +21,7 @@ class Author:
 def authors(suite: Path, requests: list[str]) -> list[Author]:
     """Reads `ID[=FAMILY[/VERSION]]`. No requests means every model that declares a family."""
     targets = read_roster(Suite.open(suite)).targets
-    found = {}
+    found: dict[str, Author] = {}
     for request in requests or [name for name, target in targets.items() if target.named and target.family]:
         name, _, label = request.partition("=")
         family, _, version = label.partition("/")
@@ -29,6 +29,10 @@ def authors(suite: Path, requests: list[str]) -> list[Author]:
             raise TokenprintError(f"`{name}` is not a model of the suite in {suite}. {suggest(name, targets)}")
         if not (declared := family or targets[name].family):
             raise TokenprintError(f"{name} has no `family` in models.toml. Add one, or write {name}=FAMILY.")
+        if name in found:
+            raise TokenprintError(f"{name} is named twice. Give each model one label.")
+        # One spelling for each family, since a corpus with two is refused.
+        declared = next((a.family for a in found.values() if a.family.casefold() == declared.casefold()), declared)
         found[name] = Author(name, declared, version or None)
     if not found:
         raise TokenprintError("No model in models.toml has a `family`. Name the models, as ID=FAMILY.")

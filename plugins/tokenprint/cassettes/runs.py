@@ -50,6 +50,8 @@ class RunMetadata(Stored):
     confirms: Confirmation | None = None
     stopped: InertText | None = None
     """Why the run was cut short. Its readings are then never used."""
+    departed: bool | None = None
+    """Before it was cut short, its counts had already departed from the accepted fingerprint."""
     pin: Pin | None = None
     cap: tuple[str, int] | None = None
     reply_shape: list[InertText] = Field(default_factory=list)

@@ -16,6 +16,7 @@ _BUNDLED_VOCABULARIES_OF = {
     **{label: set() for label in ("claude", "gemini", "gemma", "grok", "deepseek", "llama2", "nova", "cohere")},
 }
 """Labels that span vocabularies outside the library too. Only a match with another one contradicts them."""
+_NARROWER_LABELS = {r"gpt(4o|4\.1|5|oss)": {"o200k"}, r"mistralnemo": {"tekken"}, r"codellama": set()}
 
 
 def plain_label(label: str) -> str:
@@ -26,6 +27,9 @@ def _family_in(method: Method, label: str) -> Reference | set[str] | None:
     """What a label such as `Llama 3.1` or `gpt-4o` says of the vocabulary, where it names one known family."""
     if reference := find_reference(label, method):
         return _BUNDLED_VOCABULARIES_OF.get(plain_label(label), reference)
+    for pattern, vocabularies in _NARROWER_LABELS.items():
+        if re.match(pattern, plain_label(label)):
+            return vocabularies
     named: list[Reference | set[str]] = []
     for word, version in re.findall(r"([a-z]+)[\s_-]?(\d(?!\d|b\b))?", label.casefold()):
         for name in (word + version, word):

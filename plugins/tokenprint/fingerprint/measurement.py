@@ -54,12 +54,17 @@ def analyse(tally: Tally) -> Analysis:
     return analysis
 
 
+def implied_overheads(tally: Tally, rows: Rows) -> set[int | None]:
+    """The overhead that each reading would have if these were the rows; None where it holds a corrupt one."""
+    own = tally.method.baseline_tokens
+    return {None if (cost := pack_cost(key, rows)) is None else count - cost - own for key, count in tally.counts}
+
+
 def confirms(tally: Tally, rows: Rows) -> bool:
     """Whether steady baselines, and packs that hold every clean row, all cost what `rows` predict."""
     packed = {row for key, _ in tally.counts for row in key}
-    levels = {count - cost if (cost := pack_cost(key, rows)) is not None else None for key, count in tally.counts}
     covered = packed == {row for row, cost in enumerate(rows) if cost is not None}
-    return covered and len(tally.baselines) >= 2 and levels == {tally.baselines[0]}
+    return covered and len(tally.baselines) >= 2 and len(implied_overheads(tally, rows)) == 1
 
 
 def derive(method: Method, readings: Sequence[Reading], *, confirming: Rows | None = None) -> Measurement:

@@ -11,7 +11,7 @@ from tokenprint.measuring.recorder import Job
 from tokenprint.measuring.strategy import QUICK_REQUESTS
 from tokenprint.method import Method
 from tokenprint.references import library
-from tokenprint.suite.changes import overheads_near, provider_changed, standing_change
+from tokenprint.suite.changes import overheads_near, standing_change
 from tokenprint.suite.evidence import Evidence
 from tokenprint.suite.layout import Suite
 from tokenprint.suite.roster import Target
@@ -43,7 +43,7 @@ def _may_check_quickly(suite: Suite, evidence: Evidence, now: datetime) -> bool:
         and evidence.accepted
         and full
         and now - full.metadata.time < timedelta(days=suite.config.full_every_days)
-        and not evidence.damaged
+        and not (evidence.damaged or evidence.unresolved)
         and not standing_change(suite, evidence, strict=False)
     )
 
@@ -55,15 +55,14 @@ def job_for(suite: Suite, target: Target, evidence: Evidence, *, quick: bool = F
     cap = OutputCap(*latest.metadata.cap) if latest and latest.metadata.cap else None
     if not cap and isinstance(parameters, list) and "max_completion_tokens" in parameters:
         cap = None if "max_tokens" in parameters else OutputCap("max_completion_tokens")
-    overheads = accepted.overheads if accepted else []
-    if accepted and latest and provider_changed(accepted, latest):
-        overheads = list(latest.measurement.overheads)
+    overheads = accepted.overheads_for(latest) or [] if accepted and latest else []
     return Job(
         target.id,
         target.endpoint,
         target.model,
         known=[*(reference.rows for reference in library(suite.method)), *([rows] if rows else [])],
         quick=[rows] if rows and quick else [],
+        accepted=rows,
         overheads=overheads_near(suite, overheads),
         provider=target.provider,
         pin=pin,

@@ -13,8 +13,9 @@ import numpy as np
 from tokenprint.cassettes.runs import Confirmation, Pin, RunMetadata, reading_of, role_of
 from tokenprint.cassettes.storage import Exchange
 from tokenprint.config.schema import Price
-from tokenprint.fingerprint.measurement import derive, rows_hash
+from tokenprint.fingerprint.measurement import derive, implied_overheads, rows_hash
 from tokenprint.fingerprint.readings import Ask
+from tokenprint.fingerprint.tally import Tally
 from tokenprint.measuring.budget import Budget, Meter, dearest
 from tokenprint.measuring.caller import Caller
 from tokenprint.measuring.connection import Connection, Reply
@@ -40,6 +41,7 @@ class Job:
     known: Sequence[Rows] = ()
     quick: Sequence[Rows] = ()
     """The fingerprints that a quick check may confirm. None means a full run."""
+    accepted: Rows | None = None
     overheads: Sequence[int] | None = None
     provider: str | None = None
     pin: Pin | None = None
@@ -94,21 +96,23 @@ class Recorder:
         self._answered = False
 
     async def record(self) -> Recording:
-        """An outage is recorded as one. Only `NotMeasured` is raised."""
-        started, stopped = datetime.now(UTC), None
+        """An outage is recorded as one. `NotMeasured` is raised, unless that would lose the signs of a change."""
+        started, stopped, departed = datetime.now(UTC), None, None
         try:
             await self._routing.start()
             self._price_the_pin()
             for asks in self._strategy.steps(self._job.quick, self._job.overheads):
                 await self._ask_all(asks)
             await self._settle_provider()
-        except NotMeasured:
-            raise
         except Stopped as error:
-            if self._routing.guessed and self._caller.successes == 1:
+            if isinstance(error, NotMeasured):
+                if not self._has_departed():
+                    raise
+            elif self._routing.guessed and self._caller.successes == 1:
                 unpinned = replace(self._job, pin=None, pinning=False)
                 return await Recorder(unpinned, self._connection, self._caller.budget, self._method).record()
-            stopped = str(error)
+            departed = self._has_departed() or None
+            stopped = f"its counts left the accepted fingerprint, and then {error}" if departed else str(error)
         confirmed, meter = self._strategy.confirmed, self._caller.meter
         metadata = RunMetadata(
             kind="quick" if confirmed else "full",
@@ -123,12 +127,22 @@ class Recorder:
             roles=[role_of(reading.ask) for reading in self._strategy.readings],
             confirms=Confirmation(hash=rows_hash(self._method, confirmed), rows=confirmed) if confirmed else None,
             stopped=stopped,
+            departed=departed,
             pin=self._routing.pin,
             cap=self._caller.cap,
             reply_shape=self._shape,
             spent=meter.spent if meter.price or meter.spent else None,
         )
         return Recording(metadata, self._exchanges)
+
+    def _has_departed(self) -> bool:
+        """Whether a pinned or lone host gave counts that the accepted rows and overheads cannot explain."""
+        if not self._job.accepted or self._method.name == "bare":
+            return False
+        pin = self._routing.pin
+        own = [reading for reading in self._strategy.readings if not pin or reading.provider == pin.name]
+        overheads = implied_overheads(Tally(self._method, own), self._job.accepted) - {None}
+        return len(overheads) > 1 and not overheads <= set(self._job.overheads or ())
 
     async def _ask_all(self, asks: list[Ask]) -> None:
         # Requests in flight are awaited, not cancelled, so that each is paid for and recorded.

@@ -38,8 +38,9 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
     """The suite's hooks are needed before collection, wherever in the project the suite is."""
     loaded = yield
     if root := suite_root(early_config):
+        # A file, since for a folder pytest would also load the conftest.py of every test folder in it.
         arguments = early_config.known_args_namespace
-        given, arguments.file_or_dir = arguments.file_or_dir, [str(root)]
+        given, arguments.file_or_dir = arguments.file_or_dir, [str(root / "models.toml")]
         early_config.pytest_load_initial_conftests(early_config)
         arguments.file_or_dir = given
     return loaded

@@ -148,7 +148,7 @@ class Controller:
         try:
             self._final = report = run.conclude(collector.report or run.assess(), outcomes)
             if self._request.shard:
-                write_shard(run.suite, [id for id in collector.models if not self._request.wants(id)])
+                write_shard(run.suite, [id for id in collector.models if not self._request.in_shard(id)])
         except TokenprintError as error:
             self._errors.append(str(error))
             session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED

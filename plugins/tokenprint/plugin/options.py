@@ -96,7 +96,9 @@ class Request(NamedTuple):
     def narrowed(self) -> bool:
         return bool(self.shard or self.models)
 
+    def in_shard(self, model: str) -> bool:
+        return not self.shard or zlib.crc32(model.encode()) % self.shard[1] + 1 == self.shard[0]
+
     def wants(self, model: str) -> bool:
-        in_shard = not self.shard or zlib.crc32(model.encode()) % self.shard[1] + 1 == self.shard[0]
         named = not self.models or model in self.models
-        return in_shard and named and (not self.keyword or keyword_matches(self.keyword, model))
+        return self.in_shard(model) and named and (not self.keyword or keyword_matches(self.keyword, model))

@@ -34,7 +34,7 @@ def spending_of(report: Report) -> str:
     if not (spending := report.spending):
         return "This is a replay of recorded cassettes; nothing was measured."
     unpriced = (
-        f", not counting {spending.unpriced_models} models with no known price" if spending.unpriced_models else ""
+        f", not counting models with no known price ({spending.unpriced_models})" if spending.unpriced_models else ""
     )
     spent = f"${spending.usd:.4f} of ${spending.budget_usd:g}"
     return f"This run sent {spending.requests} requests and spent {spent}{unpriced}."

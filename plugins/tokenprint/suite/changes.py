@@ -7,7 +7,7 @@ from tokenprint.comparison.matching import identify, only_rewritable, within_tem
 from tokenprint.fingerprint.measurement import moved_rows
 from tokenprint.suite.evidence import Evidence
 from tokenprint.suite.layout import Suite
-from tokenprint.suite.records import Accepted, route_of
+from tokenprint.suite.records import Accepted
 
 Cause = Literal["tokenizer", "template", "provider", "accounting"]
 _LEAST_SHARE_AT_THE_ACCEPTED_OVERHEAD = 0.25  # Above this, an overhead that flips is the same template.
@@ -19,23 +19,20 @@ def overheads_near(suite: Suite, overheads: list[int]) -> list[int]:
     return sorted({overhead + step for overhead in overheads for step in range(-reach, reach + 1)})
 
 
-def provider_changed(accepted: Accepted, run: Run) -> bool:
-    return bool(accepted.pin and run.measurement.provider and accepted.pin.name != run.measurement.provider)
-
-
 def cause_of_change(suite: Suite, accepted: Accepted, run: Run) -> Cause | None:
     """For a run that reached the model. None where nothing that matters moved."""
     if not run.valid:
         return "accounting"
     method, before, after = suite.method, tuple(accepted.rows.values()), run.measurement.rows
     if not (moved := moved_rows(before, after)):
-        comparable = accepted.route == route_of(run) and not provider_changed(accepted, run)
-        near, measured = overheads_near(suite, accepted.overheads), run.measurement
+        if not (overheads := accepted.overheads_for(run)):
+            return None
+        near, measured = overheads_near(suite, overheads), run.measurement
         usual = sum(
             share for each, share in zip(measured.overheads, measured.overhead_shares, strict=True) if each in near
         )
-        return "template" if comparable and usual < _LEAST_SHARE_AT_THE_ACCEPTED_OVERHEAD else None
-    if provider_changed(accepted, run):
+        return "template" if usual < _LEAST_SHARE_AT_THE_ACCEPTED_OVERHEAD else None
+    if accepted.provider_changed(run):
         return "provider"
     old, new = identify(method, before), identify(method, after)
     if old.matches and new.matches:

@@ -3,6 +3,7 @@
 import contextlib
 import os
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from tokenprint.cassettes.runs import Run, read_run
 from tokenprint.cassettes.storage import DamagedFile
@@ -32,6 +33,16 @@ class Evidence:
     def latest_answer(self) -> Run | None:
         """The last run that reached the model, whether or not its counts were sound."""
         return next((run for run in reversed(self.runs) if run.measurement.status != "unreachable"), None)
+
+    @property
+    def unresolved(self) -> Run | None:
+        """A run since the latest answer that saw something wrong, and was cut short before it could say what."""
+        since = takewhile(lambda run: run.measurement.status == "unreachable", reversed(self.runs))
+        return next((run for run in since if run.metadata.departed), None)
+
+    @property
+    def second_backend(self) -> Run | None:
+        return next((run for run in reversed(self.runs) if run.measurement.fault == "two-backends"), None)
 
     @property
     def latest_full(self) -> Run | None:

@@ -51,6 +51,7 @@ def cited_runs(suite: Suite, evidence: Evidence, *, strict: bool) -> list[Run]:
     change = standing_change(suite, evidence, strict=strict)
     valid = evidence.since_acceptance
     wanted = [*valid[:1], *valid[-1:], evidence.latest_full, evidence.latest_answer, change and change[0]]
+    wanted += [evidence.unresolved, None if evidence.accepted else evidence.second_backend]
     names = {run.name for run in (*wanted, *evidence.runs[-1:]) if run}
     return [run for run in evidence.runs if run.name in names]
 

@@ -23,7 +23,21 @@ class Accepted(BaseModel):
     route: InertText
     pin: Pin | None = None
     overheads: list[int] = Field(min_length=1)
+    elsewhere: dict[InertText, list[int]] = Field(default_factory=dict)
+    """The overheads first seen, with these rows, at each other provider or route."""
     rows: dict[str, int | None]
+
+    def provider_changed(self, run: Run) -> bool:
+        return bool(self.pin and run.measurement.provider and self.pin.name != run.measurement.provider)
+
+    def other_place(self, run: Run) -> str | None:
+        """Where a run was served, unless as the accepted one was. Overheads are comparable only in one place."""
+        if self.provider_changed(run):
+            return f"{route_of(run)} at {run.measurement.provider}"
+        return None if self.route == route_of(run) else route_of(run)
+
+    def overheads_for(self, run: Run) -> list[int] | None:
+        return self.elsewhere.get(place) if (place := self.other_place(run)) else self.overheads
 
     @classmethod
     def from_run(cls, run: Run, method: Method) -> Self:
@@ -40,7 +54,6 @@ class Accepted(BaseModel):
 
 
 def route_of(run: Run) -> str:
-    """Overheads are comparable only on one route."""
     return f"{run.metadata.api} (counting only)" if run.metadata.count_only else run.metadata.api
 
 

@@ -16,7 +16,7 @@ from tokenprint.suite.roster import Target
 
 
 def has_nothing_to_compare(target: Target, evidence: Evidence) -> bool:
-    return target.named and not (evidence.accepted or target.expect or target.unmeasurable)
+    return target.strict and not (evidence.accepted or target.expect or target.unmeasurable)
 
 
 @dataclass
@@ -37,7 +37,7 @@ class Upkeep:
     def accept(self, target: Target, evidence: Evidence) -> bool:
         """Accept the latest measurement, where it is valid and anything stands against it."""
         latest = evidence.latest_answer
-        if not latest or not latest.valid or self._damage_may_hide_a_later_run(evidence, latest):
+        if not latest or not latest.valid or evidence.unresolved or self._damage_may_hide_a_later_run(evidence, latest):
             return False
         if evidence.accepted and not evidence.damaged and not standing_change(self.suite, evidence, strict=True):
             return False
@@ -53,7 +53,7 @@ class Upkeep:
     def _accepted_unasked(self, target: Target, evidence: Evidence) -> Run | None:
         suite, accepted, latest = self.suite, evidence.accepted, evidence.runs[-1]
         if not accepted:
-            if self.in_ci and has_nothing_to_compare(target, evidence):
+            if (self.in_ci and has_nothing_to_compare(target, evidence)) or (target.strict and evidence.second_backend):
                 return None
             return next((run for run in evidence.runs if run.valid and not self._contradicts(target, run)), None)
         if not latest.valid:
@@ -85,6 +85,10 @@ class Upkeep:
         if accepting:
             evidence.accepted = record.accepted[suite.method.label] = Accepted.from_run(accepting, suite.method)
             evidence.damaged = {}
+        if (accepted := evidence.accepted) and (latest := evidence.latest_answer):
+            place = accepted.other_place(latest)
+            if place and not cause_of_change(suite, accepted, latest):
+                accepted.elsewhere.setdefault(place, list(latest.measurement.overheads))
         folder = suite.runs_folder(target.id)
         kept = runs_to_keep(suite, evidence)
         pruned = [run for run in evidence.runs if run.name not in kept and f"{folder}/{run.name}" not in self.cited]

@@ -47,9 +47,12 @@ def _summary(method: Method, rows: Rows, overheads: list[int], provider: str | N
 def change_message(method: Method, model: str, accepted: Accepted, run: Run, cause: Cause, *, reverted: bool) -> str:
     before, measurement = tuple(accepted.rows.values()), run.measurement
     provider = accepted.pin.name if accepted.pin else None
+    overheads = accepted.overheads
+    if cause == "template" and accepted.other_place(run):
+        provider, overheads = measurement.provider, accepted.overheads_for(run) or overheads
     lines = [
         f"{model} changed: {cause} ({_CAUSES[cause]})",
-        f"  accepted  {when(accepted.time)}  {_summary(method, before, accepted.overheads, provider)}",
+        f"  accepted  {when(accepted.time)}  {_summary(method, before, overheads, provider)}",
     ]
     if not run.valid:
         lines.append(f"  measured  {when(run.metadata.time)}  unmeasurable: {measurement.reason}")

@@ -94,7 +94,9 @@ class Observer:
         verdict.cassettes = [f"{folder}/{run.name}" for run in cited_runs(suite, evidence, strict=target.strict)]
         if not (lack := self._lack_of_evidence(target, evidence)):
             live = target.id in self.live.attempted
-            observation.run = evidence.runs[-1] if live else evidence.latest_answer or evidence.runs[-1]
+            observation.run = (
+                evidence.runs[-1] if live else evidence.unresolved or evidence.latest_answer or evidence.runs[-1]
+            )
             self._show_run(observation, observation.run)
         else:
             verdict.reason = lack
@@ -165,7 +167,17 @@ class Observer:
         elif verdict.status == "measured":
             runs = sum(line.runs for line in verdict.history if line.status == "measured")
             verdict.change = "unchanged" if evidence.accepted and runs > 1 else "new"
-        if self.in_ci and verdict.status == "measured" and has_nothing_to_compare(target, evidence):
+        if (
+            verdict.status == "measured"
+            and target.strict
+            and not evidence.accepted
+            and (caught := evidence.second_backend)
+        ):
+            verdict.problems["accepted"] = (
+                f"{target.id} was served by two backends at {when(caught.metadata.time)}, so it was not accepted."
+                f"\n  If that is over: {command('--accept-fingerprints', target.id)}"
+            )
+        elif self.in_ci and verdict.status == "measured" and has_nothing_to_compare(target, evidence):
             verdict.problems["accepted"] = (
                 f"{target.id} has neither an accepted fingerprint nor an `expect`, so in CI a swap could never fail it."
                 f"\n  Set `expect`, or run this and commit the result: {command('--accept-fingerprints', target.id)}"

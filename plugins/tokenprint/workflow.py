@@ -11,7 +11,7 @@ from tokenprint.suite.evidence import Evidence, read_evidence
 from tokenprint.suite.expectations import store_expectations
 from tokenprint.suite.layout import MODELS_FILE, Suite
 from tokenprint.suite.live import LiveRun
-from tokenprint.suite.roster import Roster, listing_subjects, read_roster
+from tokenprint.suite.roster import Roster, Target, listing_subjects, read_roster
 from tokenprint.suite.upkeep import Upkeep
 from tokenprint.verdicts.assess import assess
 from tokenprint.verdicts.gate import TestOutcomes, judge
@@ -28,6 +28,7 @@ class SuiteRun:
     accepted: list[str] = field(default_factory=list)
     published: bool = False
     in_ci: bool = field(default_factory=lambda: os.environ.get("CI", "").lower() not in ("", "0", "false"))
+    _expectations_stored: set[str | None] = field(default_factory=set)
     _evidence: dict[str, Evidence] = field(default_factory=dict)
 
     def read_models(self) -> None:
@@ -41,7 +42,7 @@ class SuiteRun:
         self.read_models()
         named = [target for target in self.roster.tested if target.named and wanted(target.id)]
         connect(self.suite, (target.endpoint for target in named))
-        store_expectations(self.suite, named)
+        self._store_expectations(named)
         # A run that selects only named models has no use for the catalogues of other endpoints.
         in_use = {target.endpoint for target in self.roster.tested if wanted(target.id)}
         subjects = [
@@ -67,7 +68,7 @@ class SuiteRun:
 
     def plan(self, wanted: Callable[[str], bool], *, quick: bool, budget: float | None) -> list[str]:
         """Nothing is sent or written, except that a listing with no snapshot is fetched."""
-        from tokenprint.measuring.budget import DEFAULT_BUDGET
+        from tokenprint.measuring.budget import limit_in_force
         from tokenprint.measuring.plan import describe_plan, plan_run
         from tokenprint.measuring.snapshots import take_snapshots
 
@@ -79,7 +80,7 @@ class SuiteRun:
                 raise TokenprintError("\n".join(problems))
         self.roster = read_roster(self.suite, unsaved)
         plan = plan_run(self.suite, [t for t in self.roster.tested if wanted(t.id)], self.evidence, quick=quick)
-        return describe_plan(plan, DEFAULT_BUDGET if budget is None else budget)
+        return describe_plan(plan, limit_in_force(budget))
 
     def measure(
         self, ids: Collection[str], *, quick: bool = False, budget: float | None = None, resume: bool = False
@@ -91,11 +92,12 @@ class SuiteRun:
             cure = f"Add one to {self.suite.root / MODELS_FILE}, or select by a part of its id."
             raise TokenprintError("\n".join([f"There are no models to measure. {cure}", *causes]))
         targets = [target for target in self.roster.tested if target.id in ids]
+        self._store_expectations(targets)
         Campaign(self._upkeep(), self.evidence, self.live).measure(targets, quick=quick, budget=budget, resume=resume)
 
     def accept(self, ids: Collection[str]) -> None:
         targets, upkeep = [target for target in self.roster.tested if target.id in ids], self._upkeep()
-        store_expectations(self.suite, targets)
+        self._store_expectations(targets)
         self.accepted = [target.id for target in targets if upkeep.accept(target, self.evidence[target.id])]
 
     def assess(self) -> Report:
@@ -115,6 +117,11 @@ class SuiteRun:
         self.published = report.publish and judged.gate.state == publication.gate.state == "open"
         write_reports(self.suite, self.roster, self.evidence, judged, publication if self.published else None)
         return judged
+
+    def _store_expectations(self, targets: Collection[Target]) -> None:
+        """Once a run for each, since that loads a whole tokenizer."""
+        store_expectations(self.suite, (target for target in targets if target.expect not in self._expectations_stored))
+        self._expectations_stored |= {target.expect for target in targets}
 
     def _upkeep(self) -> Upkeep:
         return Upkeep(self.suite, self.suite.cited_by_publication(), self.in_ci)

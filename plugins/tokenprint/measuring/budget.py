@@ -13,6 +13,10 @@ NO_PRICE = "a budget is set but its price is unknown; give it a `price`, or its 
 _UNSEEN_OVERHEAD = 1000
 
 
+def limit_in_force(stated: float | None) -> float:
+    return DEFAULT_BUDGET if stated is None else stated
+
+
 class Budget:
     """Models are admitted in the order they ask, each only when its whole run is likely to fit."""
 

@@ -8,7 +8,7 @@ from tokenprint.cassettes.essays import signal_file
 from tokenprint.comparison.labels import contradicts_label
 from tokenprint.errors import TokenprintError
 from tokenprint.files import write_atomically
-from tokenprint.measuring.budget import DEFAULT_BUDGET, NO_PRICE, Budget
+from tokenprint.measuring.budget import NO_PRICE, Budget, limit_in_force
 from tokenprint.measuring.connection import Connection
 from tokenprint.measuring.engine import connect
 from tokenprint.measuring.essays import EssayOrder, record_essays
@@ -16,7 +16,7 @@ from tokenprint.measuring.plan import job_for, plan_run
 from tokenprint.measuring.prompts import essay_prompts
 from tokenprint.measuring.runner import Runner
 from tokenprint.suite.evidence import Evidence
-from tokenprint.suite.expectations import HUB_ID, store_expectation, store_expectations
+from tokenprint.suite.expectations import HUB_ID, store_expectation
 from tokenprint.suite.live import LiveRun
 from tokenprint.suite.roster import Target
 from tokenprint.suite.upkeep import Upkeep
@@ -33,13 +33,12 @@ class Campaign:
     def measure(self, targets: Sequence[Target], *, quick: bool, budget: float | None, resume: bool) -> None:
         suite, live = self.upkeep.suite, self.live
         connections = connect(suite, (target.endpoint for target in targets))
-        store_expectations(suite, targets)
         if budget is not None:
             live.skipped |= {t.id: NO_PRICE for t in targets if not suite.can_cap(t.endpoint, t.price)}
         finished = self._finished_before(targets) if resume else set()
         self._begin(resume=resume)
         due = [target for target in targets if target.id not in finished and target.id not in live.skipped]
-        cap = Budget(DEFAULT_BUDGET if budget is None else budget)
+        cap = Budget(limit_in_force(budget))
         live.budget, live.unpriced = cap.limit, sum(not target.price for target in due)
         try:
             Runner(self.upkeep, self.evidence, connections, cap, live).run(

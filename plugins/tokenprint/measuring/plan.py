@@ -16,6 +16,7 @@ from tokenprint.suite.evidence import Evidence
 from tokenprint.suite.layout import Suite
 from tokenprint.suite.roster import Target
 from tokenprint.wire import OutputCap
+from tokenprint.wire.base import SMALLEST_CAP
 
 _USUAL_OVERHEAD = 30
 _NEVER = datetime.min.replace(tzinfo=UTC)
@@ -79,7 +80,7 @@ def _estimate(method: Method, target: Target, job: Job, evidence: Evidence) -> P
     passes = 0 if job.quick else 2 if method.name == "bare" and not rows else 1
     requests = QUICK_REQUESTS + passes * size
     prompt_tokens = requests * overhead + (passes + 1) * strings + size
-    return Planned(target, job, requests, prompt_tokens, requests * (job.cap or OutputCap("")).tokens)
+    return Planned(target, job, requests, prompt_tokens, requests * (job.cap.tokens if job.cap else SMALLEST_CAP))
 
 
 def plan_run(

@@ -26,6 +26,7 @@ from tokenprint.measuring.strategy import Strategy
 from tokenprint.method import Method, Rows
 from tokenprint.redaction import without_account
 from tokenprint.wire import Call, OutputCap, dig
+from tokenprint.wire.base import SMALLEST_CAP
 from tokenprint.wire.failures import Failure
 
 _FIELD_NAME = re.compile(r"[A-Za-z_]{1,40}")
@@ -40,7 +41,7 @@ class Job:
     model: str
     known: Sequence[Rows] = ()
     quick: Sequence[Rows] = ()
-    """The fingerprints that a quick check may confirm. None means a full run."""
+    """The fingerprints that a quick check may confirm. With none, the run is a full one."""
     accepted: Rows | None = None
     overheads: Sequence[int] | None = None
     provider: str | None = None
@@ -56,7 +57,7 @@ class Recording:
     exchanges: list[Exchange] = field(default_factory=list)
 
 
-def new_caller(job: Job, connection: Connection, budget: Budget, cap_tokens: int = 16) -> Caller:
+def new_caller(job: Job, connection: Connection, budget: Budget, cap_tokens: int = SMALLEST_CAP) -> Caller:
     field_name = connection.endpoint.cap_field or connection.wire.cap_fields[0]
     cap = job.cap if job.cap and job.cap.field in connection.wire.cap_fields else OutputCap(field_name)
     return Caller(connection, budget, Meter(job.price), cap._replace(tokens=max(cap.tokens, cap_tokens)))
@@ -105,13 +106,13 @@ class Recorder:
                 await self._ask_all(asks)
             await self._settle_provider()
         except Stopped as error:
+            departed = self._has_departed() or None
             if isinstance(error, NotMeasured):
-                if not self._has_departed():
+                if not departed:
                     raise
             elif self._routing.guessed and self._caller.successes == 1:
                 unpinned = replace(self._job, pin=None, pinning=False)
                 return await Recorder(unpinned, self._connection, self._caller.budget, self._method).record()
-            departed = self._has_departed() or None
             stopped = f"its counts left the accepted fingerprint, and then {error}" if departed else str(error)
         confirmed, meter = self._strategy.confirmed, self._caller.meter
         metadata = RunMetadata(

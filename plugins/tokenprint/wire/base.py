@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 LARGEST_COUNT = 10**9
+SMALLEST_CAP = 16  # Several providers refuse less.
 
 
 class Call(NamedTuple):
@@ -16,7 +17,7 @@ class Call(NamedTuple):
 
 class OutputCap(NamedTuple):
     field: str
-    tokens: int = 16  # Several providers refuse less.
+    tokens: int = SMALLEST_CAP
 
 
 class ModelPage(NamedTuple):

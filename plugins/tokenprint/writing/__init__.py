@@ -6,7 +6,7 @@ from pathlib import Path
 from tokenprint.cassettes.essays import Completion, essay_file, read_essay
 from tokenprint.config.load import suggest
 from tokenprint.errors import TokenprintError
-from tokenprint.measuring.budget import DEFAULT_BUDGET, NO_PRICE, Budget
+from tokenprint.measuring.budget import NO_PRICE, Budget, limit_in_force
 from tokenprint.measuring.engine import connect
 from tokenprint.measuring.essays import EssayOrder, record_essays
 from tokenprint.measuring.plan import job_for
@@ -36,7 +36,7 @@ def complete(
             if budget is not None and not suite.can_cap(target.endpoint, target.price):
                 raise TokenprintError(f"{model_id} cannot be asked: {NO_PRICE}.")
             order = EssayOrder(job_for(suite, target, read_evidence(suite, model_id)), wanted)
-            cap = Budget(share * (DEFAULT_BUDGET if budget is None else budget))
+            cap = Budget(share * limit_in_force(budget))
             problems = record_essays(suite, [order], connect(suite, [target.endpoint]), cap)
     return [
         Completion(None, problems[file]) if (file := files[prompt]) in problems else read_essay(suite.root / file)

@@ -102,3 +102,10 @@ def test_live_equals_replay(name, template, troubles, seed):
             (Path(folder) / "models.toml").write_text(models)
             live = tokenprint.measure(folder)
         assert tokenprint.replay(folder) == live.model_copy(update={"spending": None})
+
+
+def test_a_pack_whose_count_is_all_padding_is_unmeasurable():
+    rows, pack = REFERENCES["llama3"], tuple(range(50))
+    readings = [Reading(Ask(key), 12 + pack_cost(key, rows)) for key in [(), *((row,) for row in pack), ()]]
+    readings += [Reading(Ask(pack), 5), Reading(Ask(pack, padding=1), 1)]
+    assert derive(METHOD, readings).status == "unmeasurable"

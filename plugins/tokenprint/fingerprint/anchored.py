@@ -131,7 +131,7 @@ def analyse_anchored(tally: Tally) -> Analysis:
     else:
         amounts = len(set(spreads.values()))
         two_ways = all(len(set(counts)) <= 2 for counts in tally.plausible.values())
-        scaled = len({round(max(c) / min(c), 1) for key, c in tally.plausible.items() if key in spreads}) == 1
+        scaled = len({round(max(c) / (min(c) or 1), 1) for key, c in tally.plausible.items() if key in spreads}) == 1
         split = two_ways and amounts > _MOST_AMOUNTS_FROM_OVERHEADS and not scaled
         fault, final = "two-backends" if split else "unstable", amounts > _MOST_AMOUNTS_FROM_OVERHEADS
         detail = (

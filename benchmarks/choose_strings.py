@@ -14,7 +14,7 @@ import click
 from relatives import RANKED, without_its_last
 
 from tokenprint.lab import TEMPLATES
-from tokenprint.method import Method, Probe, get_method
+from tokenprint.method import Bare, Method, MethodString, get_method
 from tokenprint.references import library
 from tokenprint.vocabularies import Vocabulary, load_file, load_named
 from tokenprint.vocabularies.formats import Counter
@@ -37,8 +37,10 @@ def template_shifts(bare: Method, vocabulary: Vocabulary) -> Iterator[tuple[str,
 @click.option("--strings", type=EXISTING, help="Candidates, in the form of strings-1.json.")
 @click.argument("files", nargs=-1, type=EXISTING)
 def main(strings: Path | None, files: tuple[Path, ...]) -> None:
-    probes = tuple(Probe(**entry) for entry in json.loads(strings.read_bytes())) if strings else get_method().probes
-    method = Method("anchored", probes)
+    strings = (
+        tuple(MethodString(**entry) for entry in json.loads(strings.read_bytes())) if strings else get_method().strings
+    )
+    method = Anchored(strings)
     vocabularies = {reference.name: load_named(reference.name) for reference in library(get_method())}
     vocabularies |= {str(file): load_file(file) for file in files}
     counters = {name: vocabulary.count for name, vocabulary in vocabularies.items()}
@@ -57,7 +59,7 @@ def main(strings: Path | None, files: tuple[Path, ...]) -> None:
 
     print("Tokens in all the strings; bare rows that some template moves by more than one token")
     for name, vocabulary in vocabularies.items():
-        moved = sorted({row for row, shift in template_shifts(Method("bare", probes), vocabulary) if shift > 1})
+        moved = sorted({row for row, shift in template_shifts(Bare(strings), vocabulary) if shift > 1})
         print(f"  {name:18} {sum(method.offline_rows(vocabulary.count)):5}", *moved)
 
 

@@ -99,7 +99,7 @@ def reading_of(ask: Ask, reply: Any, wire: WireFormat) -> Reading:
 def measurement_of(metadata: RunMetadata, replies: list[Any], method: Method, wire: WireFormat) -> Measurement:
     if metadata.stopped:
         return Measurement("unreachable", metadata.stopped)
-    size = len(method.probes)
+    size = len(method.strings)
     confirming = metadata.confirms.rows if metadata.confirms else None
     try:
         readings = [

@@ -22,7 +22,7 @@ def _scale(counts: Sequence[int], sizes: Sequence[int]) -> float | None:
 
 def _backends(method: Method, baselines: Sequence[int], counts: dict[int, list[int]]) -> list[str]:
     """Name up to two vocabularies, each by the counts that it explains and nothing before it did."""
-    own_token = method.baseline_tokens if method.name == "bare" else 0
+    own_token = method.blank_tokens if method.name == "bare" else 0
     unexplained = {(row, count + own_token) for row, seen in counts.items() for count in seen}
     descriptions: list[str] = []
     for _ in range(2):
@@ -37,7 +37,7 @@ def _backends(method: Method, baselines: Sequence[int], counts: dict[int, list[i
         if len(explained) < max(_ROWS_THAT_NAME_A_BACKEND, share * len(unexplained)):
             descriptions.append(_UNNAMED)
             break
-        descriptions.append(f"{name} (overhead {baseline - method.baseline_tokens}, {len(explained)} rows)")
+        descriptions.append(f"{name} (overhead {baseline - method.blank_tokens}, {len(explained)} rows)")
         unexplained -= explained
     return descriptions
 

@@ -71,7 +71,7 @@ def _fit(tally: Tally, pick: Callable[[Iterable[int]], int]) -> _Fit:
     level = pick(tally.baselines)
     rows = tuple(
         pick(counts) - level if (counts := tally.plausible.get((row,))) else None
-        for row in range(len(tally.method.probes))
+        for row in range(len(tally.method.strings))
     )
     fit = _Fit(rows, level)
     fit.beyond = sum(cost is not None and not is_plausible(tally.method, row, cost) for row, cost in enumerate(rows))
@@ -147,7 +147,7 @@ def _proven(tally: Tally, fit: _Fit) -> Analysis:
     baselines = [level for level, _ in fit.overheads.most_common()]
     notes = []
     if len(baselines) > 1:
-        overhead = {level: level - tally.method.baseline_tokens for level in baselines}
+        overhead = {level: level - tally.method.blank_tokens for level in baselines}
         latest = {
             count - cost
             for key, count in tally.counts[-_READINGS_THAT_SHOW_A_STEP:]

@@ -29,13 +29,13 @@ def _split_totals(packs: Sequence[Count], rows: Rows) -> set[int]:
 def analyse_bare(tally: Tally) -> Analysis:
     opening, closing = tally.baselines[0], tally.baselines[-1]
     step_at = tally.counts.index(((), closing))
-    overhead = closing - tally.method.baseline_tokens
+    overhead = closing - tally.method.blank_tokens
     seen: dict[Key, list[int]] = defaultdict(list)
     for key, count in tally.counts[step_at:]:
         if len(key) != 1 or is_plausible(tally.method, key[0], count - overhead):
             seen[key].append(count)
     rows = tuple(
-        counts[-1] - overhead if (counts := seen.get((row,))) else None for row in range(len(tally.method.probes))
+        counts[-1] - overhead if (counts := seen.get((row,))) else None for row in range(len(tally.method.strings))
     )
 
     def unsound(fault: Fault, detail: str, *, final: bool = True) -> Analysis:

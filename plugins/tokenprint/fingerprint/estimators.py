@@ -23,7 +23,7 @@ def estimator_behind(method: Method, rows: Rows) -> str | None:
     for words in _word_counts(method):
         if sum(cost == words[row] for row, cost in clean) >= _SHARE_THAT_SHOWS_IT * len(clean):
             return "the counts are counts of words, not of any vocabulary's tokens"
-    size = sum(len(method.probes[row].text.encode()) for row, _ in clean)
+    size = sum(len(method.strings[row].text.encode()) for row, _ in clean)
     if sum(cost for _, cost in clean) * _MOST_BYTES_A_TOKEN < size:
         return "the counts hardly grow with the text, as no vocabulary's would"
     return None

@@ -47,7 +47,7 @@ def moved_rows(first: Rows, second: Rows) -> list[int]:
 def analyse(tally: Tally) -> Analysis:
     if len(tally.baselines) < 2:
         detail = "the replies held no usable prompt-token count for the baseline"
-        return Analysis((None,) * len(tally.method.probes), fault="no-counts", detail=detail, final=True)
+        return Analysis((None,) * len(tally.method.strings), fault="no-counts", detail=detail, final=True)
     analysis = analyse_anchored(tally) if tally.method.name == "anchored" else analyse_bare(tally)
     if not analysis.fault and (estimator := estimator_behind(tally.method, analysis.rows)):
         return Analysis(analysis.rows, fault="estimated", detail=estimator, final=True)
@@ -56,7 +56,7 @@ def analyse(tally: Tally) -> Analysis:
 
 def implied_overheads(tally: Tally, rows: Rows) -> set[int | None]:
     """The overhead that each reading would have if these were the rows; None where it holds a corrupt one."""
-    own = tally.method.baseline_tokens
+    own = tally.method.blank_tokens
     return {None if (cost := pack_cost(key, rows)) is None else count - cost - own for key, count in tally.counts}
 
 
@@ -101,7 +101,7 @@ def derive(method: Method, readings: Sequence[Reading], *, confirming: Rows | No
     return Measurement(
         "measured",
         rows=analysis.rows,
-        overheads=tuple(count - method.baseline_tokens for count in analysis.baselines),
+        overheads=tuple(count - method.blank_tokens for count in analysis.baselines),
         overhead_shares=analysis.shares,
         provider=tally.provider,
         row_providers=row_providers,

@@ -19,11 +19,11 @@ class Ask(NamedTuple):
 
     def message(self, method: Method) -> str:
         if not self.key:
-            text = method.baseline
+            text = method.blank
         elif len(self.key) == 1:
             text = method.messages[self.key[0]]
         else:
-            text = anchor([method.probes[row].text for row in self.key])
+            text = anchor([method.strings[row].text for row in self.key])
         return text + f" {ANCHOR}" * self.padding
 
 

@@ -14,7 +14,7 @@ Count = tuple[Key, int]
 @cache
 def _largest_costs(method: Method) -> tuple[int, ...]:
     """No vocabulary spends more than a token a byte, plus the spaces on either side."""
-    return tuple(len(probe.text.encode()) + 2 for probe in method.probes)
+    return tuple(len(probe.text.encode()) + 2 for probe in method.strings)
 
 
 def is_plausible(method: Method, row: int, cost: int) -> bool:
@@ -64,16 +64,16 @@ class Tally:
                 if provider:
                     self.providers[key].add(provider)
 
-        self.baselines = [count for key, count in self.counts if not key and count >= method.baseline_tokens]
+        self.baselines = [count for key, count in self.counts if not key and count >= method.blank_tokens]
         lowest, highest = min(self.baselines, default=0), max(self.baselines, default=0)
         largest = _largest_costs(method)
-        own_token = method.baseline_tokens if method.name == "bare" else 0
+        own_token = method.blank_tokens if method.name == "bare" else 0
         self.plausible: dict[Key, list[int]] = {BASELINE: self.baselines}
         self.implausible: list[Count] = []
         for key, count in self.counts:
             if len(key) > 1 or (key and lowest < count + own_token <= highest + largest[key[0]]):
                 self.plausible.setdefault(key, []).append(count)
-            elif key or count < method.baseline_tokens:
+            elif key or count < method.blank_tokens:
                 self.implausible.append((key, count))
 
     def spreads(self) -> dict[Key, int]:

@@ -75,8 +75,8 @@ def job_for(suite: Suite, target: Target, evidence: Evidence, *, quick: bool = F
 def _estimate(method: Method, target: Target, job: Job, evidence: Evidence) -> Planned:
     rows = evidence.accepted_rows
     strings = sum(filter(None, rows)) if rows else int(median(sum(r.rows) for r in library(method)))
-    overhead = (max(evidence.accepted.overheads) if evidence.accepted else _USUAL_OVERHEAD) + method.baseline_tokens
-    size = len(method.probes)
+    overhead = (max(evidence.accepted.overheads) if evidence.accepted else _USUAL_OVERHEAD) + method.blank_tokens
+    size = len(method.strings)
     passes = 0 if job.quick else 2 if method.name == "bare" and not rows else 1
     requests = QUICK_REQUESTS + passes * size
     prompt_tokens = requests * overhead + (passes + 1) * strings + size

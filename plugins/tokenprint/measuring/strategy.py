@@ -56,7 +56,7 @@ class Strategy:
         matching = {rows for rows in candidates if confirms(tally, rows)}
         answered = [reading for reading in self.readings if not reading.error]
         plain = len(answered) == QUICK_REQUESTS and len({reading.provider for reading in answered}) == 1
-        overhead = tally.baselines[0] - self.method.baseline_tokens
+        overhead = tally.baselines[0] - self.method.blank_tokens
         if plain and len(matching) == 1 and (overheads is None or overhead in overheads):
             self.confirmed = matching.pop()
 
@@ -123,12 +123,12 @@ class Strategy:
         return Tally(self.method, self.readings)
 
     def _every_row(self) -> list[Key]:
-        return [(row,) for row in range(len(self.method.probes))]
+        return [(row,) for row in range(len(self.method.strings))]
 
     def _estimate(self) -> Rows:
         """Good enough to tell which rows belong in packs, and whether the vector is a known one."""
         tally = self._tally()
-        zero = tally.baselines[0] - (self.method.baseline_tokens if self.method.name == "bare" else 0)
+        zero = tally.baselines[0] - (self.method.blank_tokens if self.method.name == "bare" else 0)
         return tuple(counts[0] - zero if (counts := tally.plausible.get(key)) else None for key in self._every_row())
 
     def _packs(self, rows: Rows, *, thorough: bool) -> list[Key]:

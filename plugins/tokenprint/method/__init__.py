@@ -1,40 +1,54 @@
-"""The method: which strings are sent, how they are wrapped, and what their counts mean."""
+"""The counting method: which strings are sent, and how each is wrapped in a message."""
 
 import hashlib
 import json
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
-from typing import Literal
+from typing import ClassVar, Literal
 
 from tokenprint.method.rewriting import LOOKS_SENSITIVE, REWRITINGS
 
 MethodName = Literal["anchored", "bare"]
 Rows = tuple[int | None, ...]
-"""Each string's marginal cost, in the method's order; None where the row is corrupt."""
+"""What each string costs in tokens, in the method's order. A row that could not be read is None."""
 
 VERSION = 1
 ANCHOR = "the"
-"""One token in every vocabulary tried, both at the start of a text and after a space."""
+"""This word is one token in every vocabulary tried, both at the start of a text and after a space."""
 
 
 @dataclass(frozen=True)
-class Probe:
+class MethodString:
     id: str
     category: str
     text: str
 
 
 def anchor(texts: Sequence[str]) -> str:
-    """The texts in one message, with the anchor before, between and after them."""
+    """Join the texts into one message, with the anchor word before, between and after them."""
     return " ".join([ANCHOR, *(f"{text} {ANCHOR}" for text in texts)])
 
 
 @dataclass(frozen=True, eq=False)
-class Method:
-    name: MethodName
-    probes: tuple[Probe, ...]
+class Method(ABC):
+    strings: tuple[MethodString, ...]
+
+    name: ClassVar[MethodName]
+    blank: ClassVar[str]
+    """A message with no string in it. Its count shows what the server adds to every message."""
+    anchors_in_a_row: ClassVar[int]
+    """How many of the blank's anchors also stand in the message for one string."""
+    additive: ClassVar[bool]
+    """Whether strings that are sent together cost exactly the sum of their rows."""
+    template_reach: ClassVar[int]
+    """The most tokens by which a chat template can move a row."""
+
+    @abstractmethod
+    def wrap(self, text: str) -> str:
+        """The message that is sent for one string."""
 
     @property
     def label(self) -> str:
@@ -42,25 +56,25 @@ class Method:
 
     @cached_property
     def ids(self) -> tuple[str, ...]:
-        return tuple(probe.id for probe in self.probes)
+        return tuple(string.id for string in self.strings)
 
-    @property
-    def baseline(self) -> str:
-        return f"{ANCHOR} {ANCHOR}" if self.name == "anchored" else ANCHOR
+    @cached_property
+    def blank_tokens(self) -> int:
+        return len(self.blank.split())
 
-    @property
-    def baseline_tokens(self) -> int:
-        return len(self.baseline.split())
+    @cached_property
+    def blank_surplus(self) -> int:
+        """The tokens of the blank that a row's message lacks. They are added back after subtracting the blank."""
+        return self.blank_tokens - self.anchors_in_a_row
 
     @cached_property
     def messages(self) -> tuple[str, ...]:
-        """What is sent for each row."""
-        return tuple(anchor([p.text]) if self.name == "anchored" else p.text for p in self.probes)
+        return tuple(self.wrap(string.text) for string in self.strings)
 
     @cached_property
     def hash(self) -> str:
-        """Changes with anything that is sent. Fingerprints are comparable only under one hash."""
-        sent = json.dumps([self.label, self.baseline, self.ids, self.messages])
+        """This changes with anything that is sent. Fingerprints are comparable only under one hash."""
+        sent = json.dumps([self.label, self.blank, self.ids, self.messages])
         return hashlib.sha256(sent.encode()).hexdigest()[:16]
 
     @cached_property
@@ -78,11 +92,44 @@ class Method:
 
     def offline_rows(self, count: Callable[[str], int]) -> tuple[int, ...]:
         """The fingerprint of a vocabulary, given its token counter."""
-        baseline = count(self.baseline) - (self.baseline_tokens if self.name == "bare" else 0)
-        return tuple(count(message) - baseline for message in self.messages)
+        zero = count(self.blank) - self.blank_surplus
+        return tuple(count(message) - zero for message in self.messages)
+
+
+class Anchored(Method):
+    """Each string stands between two anchors, where a template cannot trim it or glue text to it."""
+
+    name = "anchored"
+    blank = f"{ANCHOR} {ANCHOR}"
+    anchors_in_a_row = 2
+    additive = True
+    template_reach = 0
+
+    def wrap(self, text: str) -> str:
+        return anchor([text])
+
+
+class Bare(Method):
+    """Each string is sent alone, so a template can add or remove a token at either end of it."""
+
+    name = "bare"
+    blank = ANCHOR
+    anchors_in_a_row = 0
+    additive = False
+    template_reach = 2
+
+    def wrap(self, text: str) -> str:
+        return text
+
+
+METHODS: dict[MethodName, type[Method]] = {"anchored": Anchored, "bare": Bare}
+
+
+def get_method(name: MethodName = "anchored") -> Method:
+    return _load(name)
 
 
 @cache
-def get_method(name: MethodName = "anchored") -> Method:
+def _load(name: MethodName) -> Method:
     strings = json.loads(files(__name__).joinpath(f"strings-{VERSION}.json").read_bytes())
-    return Method(name, tuple(Probe(**entry) for entry in strings))
+    return METHODS[name](tuple(MethodString(**entry) for entry in strings))

@@ -58,7 +58,7 @@ def _read(suite: Suite, source: str) -> StoredExpectation | None:
         stored = read_document(suite.root / suite.expectation_file(source), _shape())
     except DamagedFile:
         return None
-    rows = range(len(suite.method.probes))
+    rows = range(len(suite.method.strings))
     whole = len(stored.rows) == len(rows) and all(row in rows for moved in stored.rewritten.values() for row in moved)
     return stored if stored.method_hash == suite.method.hash and (whole or stored.unavailable) else None
 

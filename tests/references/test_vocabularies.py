@@ -18,7 +18,7 @@ from tokenprint.errors import TokenprintError
 from tokenprint.method import get_method
 from tokenprint.vocabularies import SOURCES, VocabularyUnavailable, load_file, load_hub, load_named, named_file
 
-REAL_COUNTS = Path(__file__).parents[2] / "shared" / "data" / "real-endpoint-counts.json"
+REAL_COUNTS = Path(__file__).parents[3] / "shared" / "data" / "real-endpoint-counts.json"
 BARE = get_method("bare")
 KNOWN_STRINGS = {
     "emoji-skin-tones": "".join(f"\N{THUMBS UP SIGN}{chr(tone)}" for tone in range(0x1F3FB, 0x1F400)),
@@ -87,7 +87,7 @@ def qwen_file():
     [("o200k", [13, 33, 10, 22, 16]), ("llama3", [30, 45, 10, 22, 24]), ("tekken", [40, 57, 30, 41, 32])],
 )
 def test_the_published_values_reproduce(name, published):
-    assert KNOWN_STRINGS.items() <= {probe.id: probe.text for probe in BARE.probes}.items()
+    assert KNOWN_STRINGS.items() <= {probe.id: probe.text for probe in BARE.strings}.items()
     assert [load_named(name).count(text) for text in KNOWN_STRINGS.values()] == published
 
 

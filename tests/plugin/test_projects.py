@@ -12,7 +12,7 @@ from tools import required_program
 from tokenprint.lab import LabModel
 from tokenprint.scaffold import write_suite
 
-REPOSITORY = Path(__file__).resolve().parents[1]
+REPOSITORY = Path(__file__).resolve().parents[2]
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from tokenprint.lab import LabModel, faults
 from tokenprint.reports.json_schema import report_schema
 from tokenprint.scaffold import write_suite
 
-RELEASED = Path(__file__).with_name("released")
+RELEASED = Path(__file__).parents[1] / "released"
 
 
 def test_the_report_fits_its_schema_and_the_schema_is_current(suite):

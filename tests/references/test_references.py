@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tokenprint.errors import TokenprintError
-from tokenprint.method import Method, get_method
+from tokenprint.method import Anchored, get_method
 from tokenprint.references import LIBRARY_FILE, find_reference, library
 from tokenprint.references.build import rebuild, reference_from
 from tokenprint.vocabularies import SOURCES, load_named
@@ -47,7 +47,7 @@ def test_a_rewriting_lists_only_rows_that_it_moves(method):
 
 def test_references_are_never_offered_for_other_strings():
     with pytest.raises(TokenprintError, match="not built for"):
-        library(Method("anchored", get_method().probes[::-1]))
+        library(Anchored(get_method().strings[::-1]))
 
 
 def test_the_library_loads_without_third_party_packages():

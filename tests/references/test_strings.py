@@ -25,7 +25,7 @@ def rows_apart(one, other):
 
 
 def test_there_are_fifty_distinct_strings():
-    assert len(METHOD.probes) == len(set(METHOD.ids)) == len(set(METHOD.messages)) == 50
+    assert len(METHOD.strings) == len(set(METHOD.ids)) == len(set(METHOD.messages)) == 50
 
 
 def test_the_strings_never_change():
@@ -35,9 +35,9 @@ def test_the_strings_never_change():
 
 def test_no_string_invites_masking_or_special_treatment():
     masked = r"\r|\n\n|@|(\d[ -]?){9}|<\||</?\w+>|\[/?[A-Z_]+\]"
-    assert [probe.id for probe in METHOD.probes if re.search(masked, probe.text)] == ["digits-thirty"]
-    assert [probe.id for probe in METHOD.probes if probe.text != probe.text.strip()] == ["repeated-word"]
-    assert all(probe.text and unicodedata.is_normalized("NFC", probe.text) for probe in METHOD.probes)
+    assert [probe.id for probe in METHOD.strings if re.search(masked, probe.text)] == ["digits-thirty"]
+    assert [probe.id for probe in METHOD.strings if probe.text != probe.text.strip()] == ["repeated-word"]
+    assert all(probe.text and unicodedata.is_normalized("NFC", probe.text) for probe in METHOD.strings)
 
 
 def test_each_kind_of_rewriting_has_a_few_rows_of_its_own():
@@ -51,7 +51,7 @@ def test_each_kind_of_rewriting_has_a_few_rows_of_its_own():
 @each_reference
 def test_the_anchor_costs_one_token_and_every_row_at_least_one(reference):
     count = load_named(reference.name).count
-    assert (count(get_method("bare").baseline), count(METHOD.baseline)) == (1, 2)
+    assert (count(get_method("bare").blank), count(METHOD.blank)) == (1, 2)
     assert min(reference.rows) >= 1
 
 
@@ -59,7 +59,7 @@ def test_the_anchor_costs_one_token_and_every_row_at_least_one(reference):
 @settings(max_examples=40, derandomize=True, deadline=None, database=None)
 @given(order=st.permutations(range(50)), size=st.integers(2, 50))
 def test_anchored_costs_add_up_in_any_order(reference, order, size):
-    pack = anchor([METHOD.probes[row].text for row in order[:size]])
+    pack = anchor([METHOD.strings[row].text for row in order[:size]])
     assert load_named(reference.name).count(pack) == sum(reference.rows[r] for r in order[:size]) + size + 1
 
 

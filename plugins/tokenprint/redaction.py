@@ -1,25 +1,28 @@
-"""Keeping secrets out of the little free text that is recorded, and keeping that text inert."""
+"""Keeping secrets out of what is shown and stored, and keeping outside text inert."""
 
+import hashlib
 import re
 from collections.abc import Iterable
+from functools import cache
+from importlib.resources import files
 
 REDACTED = "[redacted]"
 _LONGEST_TEXT = 400
-_SHORTEST_FRAGMENT = 4
+_SHORTEST_FRAGMENT = 4  # Providers echo the last four characters of a key.
 
-_ACCOUNT_IN_ARN = re.compile(r"(?<=:)\d{12}(?=:)")
+_ACCOUNT_IN_ARN = re.compile(r"(?:(?<=:)|(?<=%3A))\d{12}(?=:|%3A)")
 _WORD = re.compile(r"[\w*\u2022+/=@.~-]*[\w*\u2022+/=]")
 _LOOKS_PRIVATE = re.compile(
     r"""
       \*\* | \u2022 | \w\.\.\.\w | ^\.\.\.\w       # a masked key
     | \w@\w | ^[/~].*/ | \d{9}                       # an address, a file path, an account number
     | \b\d{1,3}(\.\d{1,3}){3}\b | \.(internal|local|lan|corp)\b
-    | \b(org|user|proj|acct|acc|team|wrkspc|req|sk|gsk|xai|key)[-_](?!(id|key|limit|error|not)\b)\w{3}
+    | \b(org|user|proj|acct|acc|team|wrkspc|req|sk|gsk|xai|hf|key)[-_](?!(id|key|limit|error|not)\b)\w{3}
     | (?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16}            # a key, a hash or an opaque id
     | \b(projects|deployments|subscriptions|accounts)/\w
     | [\da-f]{8}-[\da-f]{4}-[\da-f]{4}
     """,
-    re.I | re.X,
+    re.I | re.X | re.A,
 )
 _URL = re.compile(r"\b[a-z]{2,9}://\S+", re.I)
 _LABELLED = re.compile(
@@ -27,6 +30,11 @@ _LABELLED = re.compile(
         ([ _-]?(?:id|hash))?
         (\s*[:=]\s*[`'"]?|\s+[`'"]|\s+(?=\S*\d))[^\s`'",]+""",
     re.I | re.X,
+)
+_PUBLIC_NAME = re.compile(r"[\w .+()-]{1,80}(:[\w.-]{1,40})?(@\w{1,12})?", re.A)
+_PRIVATE_IN_A_NAME = re.compile(
+    r"^ft:|[.:]ft-|[a-z\d]{20}|\d{9}|\b(sk|hf|gsk|org|proj)[-_]|\d+(\.\d+){3}|\.(com|net|org|io|ai|example|internal|local|lan|corp)\b",
+    re.I,
 )
 
 
@@ -37,9 +45,28 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
-def without_account(model: str) -> str:
-    """A model's name without the AWS account number that an ARN holds."""
-    return _ACCOUNT_IN_ARN.sub("ACCOUNT", model) if model.startswith("arn:") else model
+def without_account(text: str) -> str:
+    """A model's name, or a path that holds one, without the AWS account number of an ARN."""
+    return _ACCOUNT_IN_ARN.sub("ACCOUNT", text) if "arn" in text else text
+
+
+@cache
+def _safe_words() -> frozenset[str]:
+    return frozenset(files(__package__).joinpath("safe-words.txt").read_text(encoding="utf-8").split())
+
+
+def safe_words_only(text: str) -> str:
+    """The text with an ellipsis in place of anything but small numbers and the common words of error messages.
+
+    No pattern can recognise every private name, so what is stored is chosen from a list instead.
+    """
+
+    def is_safe(word: str) -> bool:
+        parts = re.split(r"[_'-]", word.strip("`'\".,:;!?()[]{}<>=").lower())
+        return all(part in _safe_words() for part in parts) or bool(re.fullmatch(r"[(]?[0-9]{1,6}[.,;)]?", word))
+
+    kept = " ".join(word if is_safe(word) else "…" for word in text.split())
+    return re.sub(r"…( …)+", "…", kept)
 
 
 def _without(secrets: Iterable[str], text: str) -> str:
@@ -61,14 +88,26 @@ class Redactor:
     def knowing(self, private: Iterable[str]) -> "Redactor":
         return Redactor(self._keys, [*self._private, *private])
 
-    def name(self, text: str) -> str:
-        """For a name that an endpoint reports, which is left alone unless it holds a key."""
+    def provider_name(self, text: str) -> str:
+        """A provider's name as a reply gives it. It is needed for pinning, so only a key is taken out."""
         return printable(self.without_keys(text))[:_LONGEST_TEXT]
+
+    def model_name(self, text: str) -> str:
+        """A model's name as a reply gives it, without any folder, host or account before it.
+
+        A name that could still be private becomes a hash, which shows a change just as well.
+        """
+        name = re.split(r"[/\\]", text.strip().rstrip("/"))[-1]
+        opaque = text.startswith("arn:") or _PRIVATE_IN_A_NAME.search(name) or self.without_keys(name) != name
+        if _PUBLIC_NAME.fullmatch(name) and not opaque:
+            return name
+        return f"private-{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:8]}"
 
     def without_keys(self, text: str) -> str:
         return _without(self._keys, text)
 
     def message(self, text: str) -> str:
+        """A server's words, fit for a terminal. To store them, pass them through `safe_words_only` as well."""
         text = _URL.sub("[url]", _without([*self._keys, *self._private], " ".join(text.split())))
         text = _LABELLED.sub(rf"\1\2\3{REDACTED}", text[: 2 * _LONGEST_TEXT])
         text = _WORD.sub(lambda word: REDACTED if self._is_private(word[0]) else word[0], text)

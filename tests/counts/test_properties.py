@@ -46,7 +46,7 @@ def test_rows_are_counts_less_the_baseline_whatever_the_overhead(rows, overhead,
 @given(vocabularies, templates, st.lists(st.integers(0, 49), unique=True), st.integers(0, 5))
 def test_a_pack_costs_its_rows_and_its_anchors(name, template, key, padding):
     model = LabModel(name, template)
-    added = model.count(Ask(tuple(key), padding).message(METHOD)) - model.count(METHOD.blank)
+    added = model.count(Ask(tuple(key), padding).message(METHOD)) - model.count(METHOD.baseline)
     assert added == pack_cost(key, REFERENCES[name]) + padding
 
 

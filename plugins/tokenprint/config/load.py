@@ -1,9 +1,8 @@
 """Reading `models.toml`, with errors that name the entry and the cure."""
 
-import difflib
 import json
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +12,8 @@ from pydantic_core import ErrorDetails
 from tokenprint.config import schema
 from tokenprint.config.presets import add_preset_cases, presets, with_preset
 from tokenprint.config.schema import Config, Endpoint
-from tokenprint.errors import TokenprintError
-from tokenprint.method import get_method
+from tokenprint.errors import TokenprintError, suggest
 from tokenprint.redaction import printable
-from tokenprint.references import find_reference, library
 from tokenprint.wire import OutputCap, WireFormat
 
 LARGEST_FILE = 10_000_000
@@ -28,13 +25,6 @@ _TABLES: dict[str, type[schema.Table]] = {
     "models": schema.ModelEntry,
     "catalogues": schema.CatalogueEntry,
 }
-
-
-def suggest(wrong: str, choices: Iterable[str]) -> str:
-    known = sorted(choices)
-    if close := difflib.get_close_matches(wrong, known, n=1):
-        return f"Did you mean `{close[0]}`?"
-    return f"Choose from: {', '.join(known[:30])}."
 
 
 def read_config_text(path: Path) -> str:
@@ -65,14 +55,19 @@ def parse_config(text: str, path: Path, formats: Mapping[str, WireFormat]) -> Co
         used = {entry.endpoint for entry in config.models} | {entry.endpoint for entry in config.catalogues}
         names = [*config.endpoints, *sorted(used & set(presets()) - set(config.endpoints))]
         config.endpoints = {name: with_preset(name, config.endpoints.get(name)) for name in names}
-        problems = [*_endpoint_problems(config, formats), *_entry_problems(config, formats)]
+        problems = [
+            *_endpoint_problems(config, formats),
+            *_model_problems(config),
+            *_catalogue_problems(config, formats),
+            *_control_problems(config),
+        ]
         if not problems:
             add_preset_cases(config)
             return config
     raise TokenprintError("\n".join(f"{path}: {printable(p)}" for p in problems[:_MOST_PROBLEMS_SHOWN]))
 
 
-def _describe(detail: ErrorDetails, raw: dict[str, Any]) -> str:
+def _describe(detail: ErrorDetails, raw: dict[str, Any], top: type[schema.Table] = Config) -> str:
     """Values are never echoed: a misplaced one may be a key."""
     steps = [step for step in detail["loc"] if step != "[key]"]
     table, place = _TABLES.get(str(steps[0])) if len(steps) > 1 else None, ""
@@ -86,7 +81,7 @@ def _describe(detail: ErrorDetails, raw: dict[str, Any]) -> str:
         place, steps = f"[{'.'.join(map(str, steps[:depth]))}]", steps[depth:]
     key = ".".join(map(str, steps))
     if detail["type"] == "extra_forbidden":
-        fields = (schema.Price if key.startswith("price.") else table or Config).model_fields
+        fields = (schema.Price if key.startswith("price.") else table or top).model_fields
         if table and key in Config.model_fields:
             cure = "Move it above the first table."
         elif key in ("key", "api_key", "apikey", "token"):
@@ -115,7 +110,7 @@ def endpoint_problems(endpoint: Endpoint, formats: Mapping[str, WireFormat]) -> 
     wire = formats[endpoint.api]
     if endpoint.count_only and not wire.count_only("model", "text"):
         yield f"the `{wire.name}` API has no counting route. Remove `count_only`."
-    request = wire.generate("model", "text", OutputCap(wire.cap_fields[0])).body
+    request = wire.generate("model", "text", OutputCap(next(iter(wire.cap_fields), ""))).body
     own_fields = {"stream", *wire.cap_fields, *(key for key in request if not isinstance(request[key], dict))}
     for field in sorted(endpoint.body.keys() & own_fields):
         yield f"`body.{field}` is set by tokenprint itself. Remove it."
@@ -134,9 +129,9 @@ def stated_endpoint(
     try:
         stated = Endpoint.model_validate(settings)
     except ValidationError as error:
-        raise TokenprintError("\n".join(_describe(detail, {}) for detail in error.errors())) from None
+        raise TokenprintError("\n".join(_describe(detail, {}, Endpoint) for detail in error.errors())) from None
     endpoint = (
-        config.endpoints[name].model_copy(update=settings)
+        config.endpoints[name].model_copy(update={key: getattr(stated, key) for key in settings})
         if name in config.endpoints
         else with_preset(name or "", stated)
     )
@@ -155,8 +150,7 @@ def _unknown_endpoint(name: str, config: Config) -> str:
     return f"there is no endpoint `{name}`. {cure} For a new one, add an [endpoints.{name}] table."
 
 
-def _entry_problems(config: Config, formats: Mapping[str, WireFormat]) -> Iterator[str]:
-    method = get_method(config.method)
+def _model_problems(config: Config) -> Iterator[str]:
     numbers: dict[str, int] = {}
     for number, entry in enumerate(config.models, 1):
         place = f"[[models]] entry {number} ({entry.id})"
@@ -164,11 +158,11 @@ def _entry_problems(config: Config, formats: Mapping[str, WireFormat]) -> Iterat
             yield f"{place}: {_unknown_endpoint(entry.endpoint, config)}"
         if numbers.setdefault(entry.id, number) != number:
             yield f"{place}: this is a duplicate of entry {numbers[entry.id]}. Remove one."
-        if entry.expect and not set(entry.expect) & set("/\\.") and not find_reference(entry.expect, method):
-            cure = suggest(entry.expect, (reference.name for reference in library(method)))
-            yield f"{place}: `expect` names no reference. {cure} Write a hub repository as OWNER/NAME."
         if entry.essays and not config.writing:
             yield f"{place}: `essays` needs a [writing] table that names an `attributor`."
+
+
+def _catalogue_problems(config: Config, formats: Mapping[str, WireFormat]) -> Iterator[str]:
     listed: set[str] = set()
     for number, catalogue in enumerate(config.catalogues, 1):
         place = f"[[catalogues]] entry {number}"
@@ -179,11 +173,15 @@ def _entry_problems(config: Config, formats: Mapping[str, WireFormat]) -> Iterat
         if catalogue.endpoint in listed:
             yield f"{place}: `{catalogue.endpoint}` already has a catalogue. Merge their patterns."
         listed.add(catalogue.endpoint)
+
+
+def _control_problems(config: Config) -> Iterator[str]:
+    named = {entry.id for entry in config.models}
+    listed = {catalogue.endpoint for catalogue in config.catalogues}
     expanded = {entry.id for entry in config.models if entry.providers}
-    cases = [*(id for ids in config.controls.unrelated for id in ids), *config.controls.exceptions]
-    for id in cases:
-        if not (id in numbers or id.partition("/")[0] in listed or id.rpartition("@")[0] in expanded):
-            yield f"[controls]: `{id}` is not one of this suite's models. {suggest(id, numbers)}"
+    for id in [*(id for ids in config.controls.unrelated for id in ids), *config.controls.exceptions]:
+        if not (id in named or id.partition("/")[0] in listed or id.rpartition("@")[0] in expanded):
+            yield f"[controls]: `{id}` is not one of this suite's models. {suggest(id, named)}"
     for ids in config.controls.unrelated:
         if len(set(ids)) < len(ids):
             yield f"[controls]: an `unrelated` list names a model twice: {', '.join(ids)}. Remove one."

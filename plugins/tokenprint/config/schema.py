@@ -2,14 +2,16 @@
 
 import hashlib
 import re
+from datetime import UTC
+from fnmatch import fnmatchcase
 from pathlib import PureWindowsPath
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import parse_qsl, urlsplit
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, model_validator
 
 from tokenprint.method import MethodName
-from tokenprint.redaction import without_account
+from tokenprint.redaction import printable, without_account
 
 SECRET_NAME = re.compile(r"key|token|secret|auth|cookie|password|signature|^sig$|^code$", re.I)
 
@@ -67,6 +69,9 @@ def _endpoint_name(name: str) -> str:
     return name
 
 
+InertText = Annotated[str, AfterValidator(printable)]
+"""Stored files may come from a pull request, so their text is made harmless as it is read."""
+Moment = Annotated[AwareDatetime, AfterValidator(lambda moment: moment.astimezone(UTC))]
 Variable = Annotated[str, AfterValidator(_variable_name)]
 Line = Annotated[str, Field(max_length=1000), AfterValidator(_one_line)]
 Prose = Annotated[str, AfterValidator(_prose)]
@@ -150,6 +155,12 @@ class CatalogueEntry(Table):
     strict: bool = False
     text_only: bool = True
 
+    def selects(self, model: str) -> bool:
+        def matches(patterns: list[str]) -> bool:
+            return any(pattern == model or fnmatchcase(model, pattern) for pattern in patterns)
+
+        return matches(self.include) and not matches(self.exclude)
+
 
 class Controls(Table):
     min_gap_hours: Amount = 12
@@ -172,6 +183,8 @@ class Config(Table):
     max_age_days: Amount | None = None
     full_every_days: Amount = 7
     template_tolerance: int = Field(default=3, ge=0)
+    max_unpriced_tokens: int = Field(default=150_000, ge=0)
+    max_hub_fetches: int = Field(default=5, ge=0)
     controls: Controls = Field(default_factory=Controls)
     writing: Writing | None = None
     endpoints: dict[Annotated[str, AfterValidator(_endpoint_name)], Endpoint] = {}

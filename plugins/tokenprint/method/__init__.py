@@ -37,10 +37,10 @@ class Method(ABC):
     strings: tuple[MethodString, ...]
 
     name: ClassVar[MethodName]
-    blank: ClassVar[str]
+    baseline: ClassVar[str]
     """A message with no string in it. Its count shows what the server adds to every message."""
     anchors_in_a_row: ClassVar[int]
-    """How many of the blank's anchors also stand in the message for one string."""
+    """How many of the baseline's anchors also stand in the message for one string."""
     additive: ClassVar[bool]
     """Whether strings that are sent together cost exactly the sum of their rows."""
     template_reach: ClassVar[int]
@@ -59,13 +59,13 @@ class Method(ABC):
         return tuple(string.id for string in self.strings)
 
     @cached_property
-    def blank_tokens(self) -> int:
-        return len(self.blank.split())
+    def baseline_tokens(self) -> int:
+        return len(self.baseline.split())
 
     @cached_property
-    def blank_surplus(self) -> int:
-        """The tokens of the blank that a row's message lacks. They are added back after subtracting the blank."""
-        return self.blank_tokens - self.anchors_in_a_row
+    def baseline_surplus(self) -> int:
+        """The tokens of the baseline that a row's message lacks. They are added back after subtracting the baseline."""
+        return self.baseline_tokens - self.anchors_in_a_row
 
     @cached_property
     def messages(self) -> tuple[str, ...]:
@@ -74,7 +74,7 @@ class Method(ABC):
     @cached_property
     def hash(self) -> str:
         """This changes with anything that is sent. Fingerprints are comparable only under one hash."""
-        sent = json.dumps([self.label, self.blank, self.ids, self.messages])
+        sent = json.dumps([self.label, self.baseline, self.ids, self.messages])
         return hashlib.sha256(sent.encode()).hexdigest()[:16]
 
     @cached_property
@@ -92,7 +92,7 @@ class Method(ABC):
 
     def offline_rows(self, count: Callable[[str], int]) -> tuple[int, ...]:
         """The fingerprint of a vocabulary, given its token counter."""
-        zero = count(self.blank) - self.blank_surplus
+        zero = count(self.baseline) - self.baseline_surplus
         return tuple(count(message) - zero for message in self.messages)
 
 
@@ -100,7 +100,7 @@ class Anchored(Method):
     """Each string stands between two anchors, where a template cannot trim it or glue text to it."""
 
     name = "anchored"
-    blank = f"{ANCHOR} {ANCHOR}"
+    baseline = f"{ANCHOR} {ANCHOR}"
     anchors_in_a_row = 2
     additive = True
     template_reach = 0
@@ -113,7 +113,7 @@ class Bare(Method):
     """Each string is sent alone, so a template can add or remove a token at either end of it."""
 
     name = "bare"
-    blank = ANCHOR
+    baseline = ANCHOR
     anchors_in_a_row = 0
     additive = False
     template_reach = 2

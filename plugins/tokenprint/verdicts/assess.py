@@ -49,8 +49,8 @@ def describe_method(method: Method) -> MethodEntry:
         name=method.name,
         label=method.label,
         hash=method.hash,
-        baseline=method.blank,
-        baseline_tokens=method.blank_tokens,
+        baseline=method.baseline,
+        baseline_tokens=method.baseline_tokens,
         strings=[
             ProbeEntry(**asdict(probe), message=method.messages[row], rewritable=row in rewritable)
             for row, probe in enumerate(method.strings)

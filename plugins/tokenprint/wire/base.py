@@ -1,11 +1,13 @@
 """The contract that every wire format meets."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 LARGEST_COUNT = 10**9
 SMALLEST_CAP = 16  # Several providers refuse less.
+_DOLLARS_IN = {"usage.cost": 1, "usage.cost.total_cost": 1, "usage.cost_in_usd_ticks": 1e-10}
+"""Where a reply may state its own cost, and what one unit is worth there."""
 
 
 class Call(NamedTuple):
@@ -49,7 +51,7 @@ def _counts(body: Any, paths: Iterable[str]) -> dict[str, int]:
 
 
 class WireFormat(ABC):
-    """One API dialect. Fields are dotted paths into a reply; only these numbers are ever recorded."""
+    """One API dialect. Each `_field` is a dotted path into a reply."""
 
     name: str
     prompt_fields: tuple[str, ...]
@@ -62,23 +64,39 @@ class WireFormat(ABC):
     """Counts that add up to the billed output."""
     total_field: str = ""
     """Where the total is, on APIs that bill reasoning without counting it as output."""
+    completion_field: str = ""
+    """What every real completion holds. A reply without it is an error, whatever its status."""
     text_field: str = ""
     """Where the reply's text is; needed only for essays."""
+    finish_field: str = ""
+    """Where the reply says why it ended."""
+    model_field: str = "model"
+    """Where the reply names the model that answered."""
     cap_fields: tuple[str, ...] = ("max_tokens",)
-    """Names of the output cap, tried in order until one is accepted."""
+    """Names of the output cap, tried in order until one is accepted. Empty where nothing is generated."""
     version_path: str = ""
     """The path that a base URL has by convention, added to a URL that has none."""
     pasted_routes: str = r"(?!)"
     """A pattern for the routes that people paste onto the end of a base URL."""
     list_path: str | None = None
+    embeddings: "WireFormat | None" = None
+    """The format in which the same endpoint serves its embedding models."""
 
     @abstractmethod
     def generate(self, model: str, text: str, cap: OutputCap) -> Call:
         """A request holding `text` as its only user message."""
 
     def count_only(self, model: str, text: str) -> Call | None:
-        """The same, to the route that counts without generating, where there is one."""
+        """The same request, to the route that counts without generating, where there is one."""
         return None
+
+    def streaming(self, call: Call) -> Call | None:
+        """The same call, asking for a stream that reports its counts, where the API has one."""
+        return None
+
+    def from_stream(self, events: Sequence[Any]) -> Any:
+        """The whole reply that a stream's events add up to, or None where the stream broke off."""
+        return events[-1]
 
     def headers(self, key: str | None) -> dict[str, str]:
         return {"authorization": f"Bearer {key}"} if key else {}
@@ -89,6 +107,9 @@ class WireFormat(ABC):
     def model_page(self, body: Any) -> ModelPage:
         return ModelPage(body if isinstance(body, list) else body["data"])
 
+    def has_completion(self, body: Any) -> bool:
+        return not self.completion_field or dig(body, self.completion_field) is not None
+
     def prompt_tokens(self, body: Any) -> int | None:
         """The whole prompt's count. A missing, null or zero count is no measurement."""
         for path in self.prompt_fields:
@@ -98,6 +119,14 @@ class WireFormat(ABC):
                 return count or None
         return None
 
+    def is_estimate(self, body: Any) -> bool:
+        """Whether a gateway shows that it made the count up, without asking the model."""
+        return dig(body, "litellm_count_source") in ("local_estimate", "token_count_model") or self.is_hollow(body)
+
+    def is_hollow(self, body: Any) -> bool:
+        """Whether a gateway wrote this empty reply itself, after the model had refused the output cap."""
+        return False
+
     def cached_tokens(self, body: Any) -> int:
         return max(_counts(body, self.cached_fields).values(), default=0)
 
@@ -105,9 +134,23 @@ class WireFormat(ABC):
         rest_of_total = (_count(body, self.total_field) or 0) - (self.prompt_tokens(body) or LARGEST_COUNT)
         return max(sum(_counts(body, self.output_fields).values()), rest_of_total)
 
+    def stated_cost(self, body: Any) -> float | None:
+        """The US dollars that the reply says it cost."""
+        for path, dollars in _DOLLARS_IN.items():
+            if type(amount := dig(body, path)) in (int, float) and 0 <= amount < LARGEST_COUNT / dollars:
+                return float(amount * dollars)
+        return None
+
     def text(self, body: Any) -> str | None:
-        text = dig(body, self.text_field)
-        return text if isinstance(text, str) else None
+        """The answer, given as one string or as a list of parts. Parts that hold reasoning are left out."""
+        content = dig(body, self.text_field)
+        if not isinstance(content, list):
+            return content if isinstance(content, str) else None
+        texts = [dig(part, "text") for part in content if not dig(part, "thought")]
+        return "".join(text for text in texts if isinstance(text, str))
+
+    def was_cut_off(self, body: Any) -> bool:
+        return str(dig(body, self.finish_field)).lower() in ("length", "max_tokens", "max_output_tokens")
 
     def recordable(self, body: Any) -> dict[str, Any]:
         """The reply, cut down to its token counts."""
@@ -120,3 +163,17 @@ class WireFormat(ABC):
                 place = place.setdefault(parent, {})
             place[leaf] = count
         return kept
+
+
+def user_message(content: object) -> list[dict[str, object]]:
+    return [{"role": "user", "content": content}]
+
+
+def joined(events: Iterable[Any], path: str) -> str:
+    """The pieces of text that a stream's events hold at `path`."""
+    return "".join(piece for event in events if isinstance(piece := dig(event, path), str))
+
+
+def last(events: Sequence[Any], *paths: str) -> Any:
+    """The latest value that a stream's events hold at any of `paths`."""
+    return next((value for event in reversed(events) for path in paths if (value := dig(event, path))), None)

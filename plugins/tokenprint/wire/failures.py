@@ -10,97 +10,101 @@ from tokenprint.wire.base import dig
 from tokenprint.wire.retry_hints import retry_delay
 
 FailureKind = Literal[
-    "key",  # The endpoint refuses this key.
-    "balance",  # The account has no credit left.
-    "forbidden",  # A bare 403, which may be about the key or the model.
+    "key",  # The key may be wrong, or may only lack this model or this text.
+    "balance",  # The account may have no credit left.
+    "quota",  # A limit was reached that will not lift during this run.
     "model",  # This model cannot be served, however often it is asked.
-    "cap",  # The output cap's name or size was refused.
-    "refused",  # This request was refused; another text may pass.
+    "address",  # The URL does not lead to an API.
+    "refused",  # This request was refused; another text or another setting may pass.
     "throttled",
+    "busy",
     "transient",
     "timeout",
     "offline",  # No connection could be made.
 ]
 
-_KEY = re.compile(r"api[ _-]?key|security token|credential|unrecognizedclient|authenticat|suspended", re.I)
-_BALANCE = re.compile(
-    r"insufficient[ _](quota|balance|credits?|funds)|billing_error|credit balance|budget_exceeded", re.I
+_KEY = r"api[ _-]?key|security token|credential|unrecognizedclient|authenticat|suspended"
+_BALANCE = r"insufficient[ _](quota|balance|credits?|funds)|billing_error|credit balance|budget_exceeded|no credit"
+_MODEL = r"model_not_found|invalid[ _]model|not a valid model|model.{0,80}not (exist|found)"
+_CLIENT_ERRORS = range(400, 500)
+_KINDS: tuple[tuple[range | tuple[int, ...], str, FailureKind], ...] = (
+    (range(300, 400), "", "address"),
+    ((400, 403), r"flagged|moderation|guardrail|content.filter", "refused"),
+    (_CLIENT_ERRORS, r"per-day", "quota"),
+    (_CLIENT_ERRORS, r"can only afford|model_access|access (to )?(this |the )?model", "model"),
+    (_CLIENT_ERRORS, _BALANCE, "balance"),
+    ((402,), "", "balance"),
+    ((429,), "", "throttled"),
+    ((503, 529), "", "busy"),
+    ((408, 409, 424, *range(500, 1000)), "", "transient"),
+    ((400, 422), r"max_?(completion_|output_?)?tokens|num_predict", "refused"),
+    ((404,), "", "model"),
+    (_CLIENT_ERRORS, _MODEL, "model"),
+    ((401, 403), "", "key"),
+    (_CLIENT_ERRORS, _KEY, "key"),
 )
-_CAP = re.compile(r"max_?(completion_|output_?)?tokens|num_predict", re.I)
-_MODEL = re.compile(r"model_not_found|invalid[ _]model|not a valid model|model.{0,80}not (exist|found)", re.I)
-_TEXT = re.compile(r"flagged|moderation|guardrail|content.filter", re.I)
-_ONE_MODELS_LIMIT = re.compile(r"per-day|can only afford|model_access|access (to )?(this |the )?model", re.I)
+"""Statuses, a pattern that the server's words must match, and the kind. The first line that fits wins."""
+_ONE_MODEL = re.compile(r"capacity_exhausted|PerModel", re.I)
+_MESSAGE_FIELDS = ("error", "message", "msg", "detail", "errors", "base_resp", "status_msg", "error_msg", "title")
+_LONGEST_WORDS = 2000
+_DEEPEST_MESSAGE = 8
 
 
 @dataclass(frozen=True)
 class Failure:
     kind: FailureKind
-    message: str
+    summary: str
+    """What happened in tokenprint's words, such as `HTTP 503`. It is always safe to store."""
+    words: str = ""
+    """The server's own words. They may hold anything."""
+    status: int | None = None
     retry_after: float | None = None
-    upstream: bool = False
-    """A gateway passed this on from one model's host, so it says nothing of the other models."""
+    one_model: bool = False
+    """The server says that this concerns one model's host or quota, and not the whole endpoint."""
 
 
-def _message(body: Any) -> str:
-    paths = ("error.message", "error", "choices.0.error.message", "message", "detail", "detail.0.msg")
-    message = next((text for path in paths if isinstance(text := dig(body, path), str)), "")
-    nested = dig(body, "error.metadata.raw")
-    if isinstance(nested, str):
-        try:
-            nested = _message(json.loads(nested)) or nested
-        except (ValueError, RecursionError):
-            return f"{message}: {nested}"
-    elif nested:
-        nested = _message(nested)
-    return f"{message}: {nested}" if nested else message
+def words_in(value: Any, depth: int = 0) -> str:
+    """The message inside an error of any shape: text, an object, or a list of either."""
+    if isinstance(value, str) or not value or depth > _DEEPEST_MESSAGE:
+        return value if isinstance(value, str) else ""
+    if isinstance(value, list):
+        return words_in(value[0], depth + 1)
+    if not isinstance(value, dict):
+        return ""
+    found = (words_in(value.get(name), depth + 1) for name in _MESSAGE_FIELDS)
+    # An object with no field that we know is shown whole, unless it is the whole reply.
+    words = next(filter(None, found), json.dumps(value, ensure_ascii=False) if depth else "")
+    place = dig(value, "loc")
+    return f"{'.'.join(map(str, place))}: {words}" if isinstance(place, list) else words
 
 
-def _kind(status: int, signs: str, *, upstream: bool) -> FailureKind:
-    if status in (400, 403) and _TEXT.search(signs):
-        return "refused"
-    if 300 <= status < 400 or (upstream and status in (401, 402, 403)) or _ONE_MODELS_LIMIT.search(signs):
-        return "model"
-    if status == 402 or (status < 500 and _BALANCE.search(signs)):
-        return "model" if upstream else "balance"
-    if status in (408, 409, 424) or status >= 500:
-        return "transient"
-    if status == 429:
-        return "throttled"
-    if _CAP.search(signs):
-        return "cap"
-    if status == 404 or _MODEL.search(signs):
-        return "model"
-    if status == 403 and re.search("model|region", signs, re.I):
-        return "model"
-    if status == 401 or (_KEY.search(signs) and not upstream):
-        return "key"
-    return "forbidden" if status == 403 else "refused"
+def _nested_words(body: Any) -> str:
+    """A marketplace passes its host's own error on as a JSON string."""
+    raw = dig(body, "error.metadata.raw")
+    try:
+        return words_in(json.loads(raw) if isinstance(raw, str) else raw, 1)
+    except (ValueError, RecursionError):
+        return str(raw)
 
 
-def failure_in(status: int, headers: Mapping[str, str], body: Any) -> Failure | None:
-    """What went wrong with a reply, or None. `body` is the parsed JSON, or None where there was none."""
-    if 200 <= status < 300:
-        if not isinstance(body, dict | list):
-            return Failure("transient", f"HTTP {status} with no JSON body")
-        if blocked := dig(body, "promptFeedback.blockReason"):
-            return Failure("refused", f"the prompt was blocked ({blocked})")
-        error = dig(body, "error") or dig(body, "choices.0.error")
-        if not error:
-            return None
-        code = str(dig(error, "code"))
-        status = int(code) if re.fullmatch(r"[45][0-9][0-9]", code) else 500
-        prefix = f"an error ({status}) inside an HTTP 200 reply"
-    else:
-        prefix = f"HTTP {status}"
-    message = _message(body)[:2000]
-    if 300 <= status < 400:
-        message = "a redirect, which is never followed; set `url` to the final address"
-    labels = (dig(body, path) for path in ("error.code", "error.type", "error.param", "type"))
-    signs = " ".join([message, *(str(label) for label in labels), headers.get("x-amzn-errortype", "")])
-    upstream = bool(dig(body, "error.metadata.provider_name"))
-    kind = _kind(status, signs, upstream=upstream)
+def _kind(status: int, signs: str, *, one_model: bool, waits: bool) -> FailureKind:
+    fitting = (kind for statuses, pattern, kind in _KINDS if status in statuses and re.search(pattern, signs, re.I))
+    kind = next(fitting, "refused")
+    if kind == "balance" and waits:
+        return "throttled"  # The credit is only tied up by the requests in flight.
+    return "model" if one_model and kind in ("key", "balance") else kind
+
+
+def failure_of(status: int, summary: str, headers: Mapping[str, str], body: Any) -> Failure:
+    """Classify a reply that is known to be an error. `body` is its parsed JSON, or else its text."""
+    body = body[0] if isinstance(body, list) and body else body
+    words = words_in(body) or (json.dumps(body, ensure_ascii=False) if body else "")
+    words = ": ".join(filter(None, (words, _nested_words(body))))[:_LONGEST_WORDS]
+    labels = [dig(body, path) for path in ("error.code", "error.type", "error.param", "type")]
+    signs = " ".join([words, *map(str, labels), headers.get("x-amzn-errortype", "")])
+    one_model = bool(dig(body, "error.metadata.provider_name") or _ONE_MODEL.search(str(dig(body, "error"))))
+    kind = _kind(status, signs, one_model=one_model, waits="retry-after" in headers)
     hopeless = headers.get("x-should-retry") == "false" or dig(body, "error.availability.retryable") is False
-    if hopeless and kind in ("transient", "throttled"):
+    if hopeless and kind in ("transient", "busy", "throttled"):
         kind = "model"
-    delay = retry_delay(headers, body, throttled=kind == "throttled")
-    return Failure(kind, f"{prefix}: {message}" if message else prefix, delay, upstream)
+    return Failure(kind, summary, words, status, retry_delay(headers, body, throttled=kind == "throttled"), one_model)

@@ -1,1 +1,0 @@
-"""Catalogues: dated snapshots of an endpoint's model list, and of a model's hosts."""

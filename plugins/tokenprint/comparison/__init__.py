@@ -1,1 +1,0 @@
-"""Comparing vectors with references and with each other. Knows nothing of suites or files."""

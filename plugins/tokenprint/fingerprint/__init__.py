@@ -1,1 +1,0 @@
-"""From readings to a fingerprint. Everything here is a pure function of what a cassette holds."""

@@ -1,1 +1,0 @@
-"""Measuring: the only stage that touches the network. All that it produces is cassettes."""

@@ -1,1 +1,0 @@
-"""A suite on disk: its settings, its models, and each model's stored evidence."""

@@ -21,8 +21,8 @@ from tqdm import tqdm
 
 from tokenprint.authorship import metrics
 from tokenprint.authorship.attributor import Attributor, train
-from tokenprint.authorship.baselines import character_ngrams
 from tokenprint.authorship.corpus import ORIGINAL, Text, labels_of, read_corpus
+from tokenprint.authorship.evaluation.baselines import character_ngrams
 from tokenprint.errors import TokenprintError
 
 Result = TypeVar("Result")

@@ -25,10 +25,10 @@ import torch
 
 from tokenprint.authorship import pretrained
 from tokenprint.authorship.corpus import read_corpus
-from tokenprint.authorship.fast_scorer import FastScorer
-from tokenprint.authorship.graphs import Graph, GraphBuilder
-from tokenprint.authorship.relation_pairs import Pair, agreement, read_pairs
-from tokenprint.authorship.relations import CrossEncoder, Scorer
+from tokenprint.authorship.graphs.builder import Graph, GraphBuilder
+from tokenprint.authorship.graphs.fast_scorer import FastScorer
+from tokenprint.authorship.graphs.relation_pairs import Pair, agreement, read_pairs
+from tokenprint.authorship.graphs.relations import CrossEncoder, Scorer
 from tokenprint.markdown import table
 
 STAND_IN = "cross-encoder/nli-MiniLM2-L6-H768"

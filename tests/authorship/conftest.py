@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from tokenprint.authorship.cli import EXTRA_MODULES, authorship
 from tokenprint.authorship.corpus import Text, write_corpus
+from tokenprint.cli.authorship import EXTRA_MODULES, authorship
 
 MISSING = sorted(name for name in EXTRA_MODULES if importlib.util.find_spec(name) is None)
 NEED_NO_EXTRA = {"test_corpus.py", "test_without_extra.py"}

@@ -12,8 +12,8 @@ from tokenprint.authorship.attributor import Attributor, model, train, training
 from tokenprint.authorship.attributor.document import Document
 from tokenprint.authorship.attributor.imitation import imitate_paraphrase
 from tokenprint.authorship.attributor.quirks import Quirks
-from tokenprint.authorship.baselines import character_ngrams
 from tokenprint.authorship.corpus import MAX_WORDS, Text, labels_of, read_corpus
+from tokenprint.authorship.evaluation.baselines import character_ngrams
 from tokenprint.authorship.metrics import macro_f1
 from tokenprint.errors import TokenprintError
 

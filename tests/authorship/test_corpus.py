@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from tokenprint.authorship.corpora.splits import split_by_topic
 from tokenprint.authorship.corpus import Text, read_corpus, screen, screen_for_training, write_corpus
-from tokenprint.authorship.splits import split_by_topic
 from tokenprint.errors import TokenprintError
 
 ESSAY = 'She said "no"; then, she left.\n\nCafé owners agree.'

@@ -6,14 +6,15 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from tokenprint.authorship import defaults, graph_training
+from tokenprint.authorship import defaults
 from tokenprint.authorship.corpus import write_corpus
 from tokenprint.authorship.evaluation.experiments import BEST, CHOSEN, Plan, Row, conduct
 from tokenprint.authorship.evaluation.study import Column, arrange
 from tokenprint.authorship.evaluation.trials import Network, Outcome, controlled
-from tokenprint.authorship.graphs import Graph
-from tokenprint.authorship.networks import Design
-from tokenprint.authorship.relations import pairs
+from tokenprint.authorship.graphs import fitting
+from tokenprint.authorship.graphs.builder import Graph
+from tokenprint.authorship.graphs.networks import Design
+from tokenprint.authorship.graphs.relations import pairs
 from tokenprint.errors import TokenprintError
 from tokenprint.markdown import table
 
@@ -34,11 +35,11 @@ def test_each_network_learns_from_edges_unless_the_control_removes_them(architec
 
     def accuracy(control):
         examples = [
-            graph_training.example(graph, controlled(graph, graph.edges("T1"), control, rng), label)
+            fitting.example(graph, controlled(graph, graph.edges("T1"), control, rng), label)
             for graph, label in zip(graphs, labels, strict=True)
         ]
-        network, _ = graph_training.fit(Design(architecture, 2, "T1"), 2, examples[:60], examples[60:80], seed=0)
-        return (graph_training.logits(network, examples[80:]).argmax(dim=1).numpy() == labels[80:]).mean()
+        network, _ = fitting.fit(Design(architecture, 2, "T1"), 2, examples[:60], examples[60:80], seed=0)
+        return (fitting.logits(network, examples[80:]).argmax(dim=1).numpy() == labels[80:]).mean()
 
     assert accuracy(None) == 1
     assert accuracy("no edges") < 0.75
@@ -107,7 +108,7 @@ def test_one_command_writes_both_tables_and_resumes(cli, essays, tiny, tiny_grap
         assert scores["GCN", CHOSEN] == pytest.approx(float(same), abs=0.2)
         assert {str(tiny / "longformer"), "length alone", "shuffled labels"} < {model for model, _ in scores}
     assert "<fox>" in ElementTree.parse(tmp_path / "confusions.svg").getroot().itertext()
-    monkeypatch.setattr(graph_training, "fit", None)
+    monkeypatch.setattr(fitting, "fit", None)
     assert cli(*command).stdout == tables
 
 

@@ -7,13 +7,14 @@ import pytest
 import torch
 import transformers
 
-from tokenprint.authorship import description, pretrained, relation_pairs
+from tokenprint.authorship import pretrained
+from tokenprint.authorship.corpora.segmentation import units
 from tokenprint.authorship.drawings import graph_svg
-from tokenprint.authorship.encoder import Encoder
-from tokenprint.authorship.fast_scorer import FastScorer
-from tokenprint.authorship.graphs import Edges, Graph, GraphBuilder
-from tokenprint.authorship.relations import REACH, CrossEncoder, pairs
-from tokenprint.authorship.segmentation import units
+from tokenprint.authorship.graphs import relation_pairs, statistics
+from tokenprint.authorship.graphs.builder import Edges, Graph, GraphBuilder
+from tokenprint.authorship.graphs.encoder import Encoder
+from tokenprint.authorship.graphs.fast_scorer import FastScorer
+from tokenprint.authorship.graphs.relations import REACH, CrossEncoder, pairs
 from tokenprint.errors import TokenprintError
 
 SCORES = np.float32([[0.8, 0.1, 0, 0.1], [0.1, 0.7, 0.1, 0.1], [0.1, 0.1, 0.2, 0.6]])
@@ -129,13 +130,13 @@ def test_a_drawing_has_an_arc_for_each_edge_and_keeps_text_as_text():
 )
 def test_graph_shapes(ends, isolated, single_path):
     edges = Edges(np.array(ends), np.zeros((len(ends[0]), 4)))
-    assert description.has_isolated_component(3, edges) == isolated
-    assert description.is_single_path(3, edges) == single_path
+    assert statistics.has_isolated_component(3, edges) == isolated
+    assert statistics.is_single_path(3, edges) == single_path
 
 
 def test_mtld_counts_whole_and_partial_factors():
-    assert description.mtld(list("aba") * 4) == 3
-    assert description.mtld(list("abcda")) == pytest.approx(5 / (0.2 / 0.28))
+    assert statistics.mtld(list("aba") * 4) == 3
+    assert statistics.mtld(list("abcda")) == pytest.approx(5 / (0.2 / 0.28))
 
 
 def test_describe_and_draw(cli, essays_file, tiny_graphs, tmp_path):
@@ -152,4 +153,4 @@ def test_describe_and_draw(cli, essays_file, tiny_graphs, tmp_path):
 def test_clauses_are_counted_for_each_sentence():
     pytest.importorskip("en_core_web_sm", reason="spaCy's English model is not installed")
     texts = [["Cats sleep."], ["Cats sleep because they are tired.", "Dogs bark."]]
-    assert description.clauses_per_sentence(texts, "en_core_web_sm") == [0, 0.5]
+    assert statistics.clauses_per_sentence(texts, "en_core_web_sm") == [0, 0.5]

@@ -1,9 +1,10 @@
 import pytest
 
-from tokenprint.authorship import pretrained, rewriters
+from tokenprint.authorship import pretrained
 from tokenprint.authorship.corpus import Text
-from tokenprint.authorship.encoder import Encoder
-from tokenprint.authorship.obfuscation import obfuscate
+from tokenprint.authorship.graphs.encoder import Encoder
+from tokenprint.authorship.rewriting import rewriters
+from tokenprint.authorship.rewriting.obfuscation import obfuscate
 
 TEXT = Text(
     "a", "## Cars\n\nCars pollute the air of our\ncities badly.\n\n---\n  1. Buses are much cleaner than cars.", "owl"

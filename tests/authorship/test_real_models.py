@@ -7,10 +7,10 @@ import torch
 
 from tokenprint.authorship import pretrained
 from tokenprint.authorship.corpus import read_corpus, write_corpus
-from tokenprint.authorship.encoder import Encoder
-from tokenprint.authorship.fast_scorer import FastScorer
-from tokenprint.authorship.relation_pairs import agreement, read_pairs
-from tokenprint.authorship.relations import RELATIONS, CrossEncoder
+from tokenprint.authorship.graphs.encoder import Encoder
+from tokenprint.authorship.graphs.fast_scorer import FastScorer
+from tokenprint.authorship.graphs.relation_pairs import agreement, read_pairs
+from tokenprint.authorship.graphs.relations import RELATIONS, CrossEncoder
 from tokenprint.lab import LabModel
 from tokenprint.writing import essay_prompts
 

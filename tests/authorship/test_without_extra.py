@@ -3,7 +3,7 @@ import sys
 
 PROGRAM = """
 import sys
-from tokenprint.authorship.cli import EXTRA_MODULES, authorship
+from tokenprint.cli.authorship import EXTRA_MODULES, authorship
 from tokenprint.errors import TokenprintError
 
 assert not EXTRA_MODULES & set(sys.modules)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 
-from tokenprint.authorship.tables import Row, read_rows, read_text
+from tokenprint.authorship.corpora.formats import Fields, read_rows, read_text
 from tokenprint.errors import TokenprintError
 from tokenprint.files import write_atomically
 
@@ -139,7 +139,7 @@ def _from_file(file: Path, root: Path) -> Text:
     return Text(canonical(relative.as_posix()), canonical(read_text(file)), family, model, topic_id=file.stem)
 
 
-def _from_row(row: Row, path: Path, line: int) -> Text:
+def _from_row(row: Fields, path: Path, line: int) -> Text:
     values = {"id": f"line-{line}", "text": ""}
     for name in (field.name for field in fields(Text)):
         value = row.get(name)

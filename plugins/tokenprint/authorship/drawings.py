@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import jinja2
 import numpy as np
 
-from tokenprint.authorship.graphs import Graph
+from tokenprint.authorship.graphs.builder import Graph
+from tokenprint.authorship.graphs.relations import RELATIONS
 from tokenprint.authorship.metrics import Confusion
-from tokenprint.authorship.relations import RELATIONS
 from tokenprint.redaction import printable
 
 # Okabe and Ito's palette, which stays distinct under colour blindness.

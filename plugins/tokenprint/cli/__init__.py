@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from tokenprint.authorship.cli import authorship
+from tokenprint.cli.authorship import authorship
 from tokenprint.errors import TokenprintError
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)

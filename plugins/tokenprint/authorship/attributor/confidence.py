@@ -32,7 +32,7 @@ _LEAD_JUDGED_BY_AUTHOR = (0.0, 1.0)
 
 
 @dataclass(frozen=True)
-class Trial:
+class Validation:
     """Evidence about texts on topics that the style model had not seen."""
 
     evidence: Evidence
@@ -67,22 +67,22 @@ class Norms:
     family_of: Integers
 
     @classmethod
-    def of(cls, trial: Trial, size: int) -> Self:
-        pools, truth = _draw(trial, size, trial.known)
-        signs = _signs(trial.evidence, pools, truth, trial.family_of)
-        authors = np.flatnonzero(trial.known)
-        means, variances = np.zeros((2, len(trial.known), signs.shape[1]))
+    def of(cls, validation: Validation, size: int) -> Self:
+        pools, truth = _draw(validation, size, validation.known)
+        signs = _signs(validation.evidence, pools, truth, validation.family_of)
+        authors = np.flatnonzero(validation.known)
+        means, variances = np.zeros((2, len(validation.known), signs.shape[1]))
         means[authors] = [signs[truth == author].mean(axis=0) for author in authors]
         variances[authors] = [signs[truth == author].var(axis=0) for author in authors]
         # An author with few texts borrows its spread from the others.
-        borrowed = _PRIOR_TEXTS / (_PRIOR_TEXTS + np.bincount(trial.labels)[:, None])
+        borrowed = _PRIOR_TEXTS / (_PRIOR_TEXTS + np.bincount(validation.labels)[:, None])
         variances += borrowed * (variances[authors].mean(axis=0) - variances)
         shared = 1 - _for_size(_LEAD_JUDGED_BY_AUTHOR, size)
         means[:, 0] += shared * (signs[:, 0].mean() - means[:, 0])
         variances[:, 0] += shared * (signs[:, 0].var() - variances[:, 0])
         spreads = np.sqrt(variances) + 1e-6
         combined = _combined((signs - means[truth]) / spreads[truth], size)
-        return cls(means, spreads, size, float(combined.mean()), float(combined.std() + 1e-6), trial.family_of)
+        return cls(means, spreads, size, float(combined.mean()), float(combined.std() + 1e-6), validation.family_of)
 
     def fit(self, evidence: Evidence, pools: Integers) -> Fit:
         scores = evidence.scores[pools].mean(axis=1)
@@ -102,14 +102,15 @@ class Bar:
     typicality: float
 
     @classmethod
-    def calibrate(cls, whole: Trial, partial: Sequence[Trial], size: int) -> Self:
+    def calibrate(cls, whole: Validation, partial: Sequence[Validation], size: int) -> Self:
         """`whole` knew every family. Each of `partial` was trained without some, which play the strangers."""
         norms = Norms.of(whole, size)
         pools, truth = _draw(whole, size, whole.known)
         own = norms.fit(whole.evidence, pools)
         lead = _bar_for_precision(own.lead, whole.family_of[own.author] == whole.family_of[truth])
         strangers = [
-            Norms.of(trial, size).fit(trial.evidence, _draw(trial, size, ~trial.known)[0]) for trial in partial
+            Norms.of(validation, size).fit(validation.evidence, _draw(validation, size, ~validation.known)[0])
+            for validation in partial
         ]
         # The strangers at hand may all be easy ones, so some doubt is kept even when they call for none.
         lowest = _for_size(_LOWEST_BAR, size)
@@ -126,13 +127,13 @@ def _for_size(ends: tuple[float, float], size: float) -> float:
     return float(np.interp(np.sqrt(size), np.sqrt([1, LARGEST_POOL]), ends))
 
 
-def _draw(trial: Trial, size: int, authors: Flags) -> tuple[Integers, Integers]:
+def _draw(validation: Validation, size: int, authors: Flags) -> tuple[Integers, Integers]:
     """Pools of one author's texts each, and those authors."""
     rng = np.random.default_rng(size)
-    members = [np.flatnonzero(trial.labels == author) for author in np.flatnonzero(authors)]
+    members = [np.flatnonzero(validation.labels == author) for author in np.flatnonzero(authors)]
     # As many for each author, so that one with few texts counts as much as any.
     pools = np.vstack([_pools_of(rows, size, rng) for rows in members])
-    return pools, trial.labels[pools[:, 0]]
+    return pools, validation.labels[pools[:, 0]]
 
 
 def _pools_of(rows: Integers, size: int, rng: np.random.Generator) -> Integers:

@@ -6,7 +6,7 @@ from typing import Self
 
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from tokenprint.authorship.segmentation import units
+from tokenprint.authorship.corpora.segmentation import units
 
 WORD = re.compile(r"[^\W\d_]+")
 FUNCTION_WORDS: frozenset[str] = ENGLISH_STOP_WORDS

@@ -10,16 +10,16 @@ from typing import Literal, Self
 from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError
 
-from tokenprint.authorship.attributor import storage
+from tokenprint.authorship.attributor import serialisation
+from tokenprint.authorship.attributor.analysis import Analyser, Analysis
 from tokenprint.authorship.attributor.confidence import LARGEST_POOL, Bar, singly
+from tokenprint.authorship.attributor.decision import Attribution, decide
 from tokenprint.authorship.attributor.document import Document
 from tokenprint.authorship.attributor.features import Features
 from tokenprint.authorship.attributor.quirks import Quirks
-from tokenprint.authorship.attributor.reading import Reader, Reading
-from tokenprint.authorship.attributor.verdicts import Attribution, decide
 from tokenprint.authorship.cache import digest
+from tokenprint.authorship.corpora.formats import read_text
 from tokenprint.authorship.corpus import canonical, problem_with
-from tokenprint.authorship.tables import read_text
 from tokenprint.errors import TokenprintError
 from tokenprint.files import write_atomically
 
@@ -55,7 +55,7 @@ class _Saved(Description, frozen=True):
 
 @dataclass(frozen=True)
 class Weights:
-    reader: Reader
+    reader: Analyser
     bars: dict[int, Bar]
     """By the size of the pool."""
     quirks: Quirks
@@ -80,8 +80,8 @@ class Attributor:
         problems = {text: problem_with(text) for text in cleaned}
         found = {text: Attribution("", None, problem) for text, problem in problems.items() if problem}
         if usable := [text for text in problems if text not in found]:
-            reading = self._read(_batches(usable))
-            decided = decide(reading, singly(len(usable)), self._weights.bars[1], self.families)
+            analysis = self._analyse(_batches(usable))
+            decided = decide(analysis, singly(len(usable)), self._weights.bars[1], self.families)
             found.update(zip(usable, decided, strict=True))
         return [found[text] for text in cleaned]
 
@@ -96,14 +96,14 @@ class Attributor:
         # Pairs grow with the square, so one batch stands for the pool, whatever the order of its texts.
         batches = list(_batches(sorted(usable, key=digest)))
         shared = self._weights.quirks.shared(self._weights.reader.overlaps(batches[0]))
-        [pooled] = decide(self._read(batches), singly(len(usable)).T, bar, self.families, shared)
+        [pooled] = decide(self._analyse(batches), singly(len(usable)).T, bar, self.families, shared)
         used = f"{len(usable)} of {len(texts)} texts pooled"
         if len(usable) < len(texts):
             used += " (the rest are repeats, or too short or long)"
         return Attribution(pooled.best, pooled.family, f"{used}: {pooled.reason}")
 
     def save(self, directory: Path | str) -> None:
-        weights = storage.to_bytes(self._weights)
+        weights = serialisation.to_bytes(self._weights)
         saved = _Saved(**dict(self.description), format=1, weights_sha256=hashlib.sha256(weights).hexdigest())
         try:
             write_atomically(Path(directory, WEIGHTS_FILE), weights)
@@ -126,7 +126,7 @@ class Attributor:
             content = weights_path.read_bytes()
             if hashlib.sha256(content).hexdigest() != saved.weights_sha256:
                 raise ValueError("the hash differs")
-            weights = storage.from_bytes(Weights, content)
+            weights = serialisation.from_bytes(Weights, content)
             if len(saved.families) != weights.bars[1].norms.family_of.max() + 1:
                 raise ValueError("the families differ")
         except (OSError, KeyError, ValueError, SafetensorError, zlib.error) as error:
@@ -135,8 +135,8 @@ class Attributor:
             ) from error
         return cls(Description(**dict(saved)), weights)
 
-    def _read(self, batches: Iterable[Features]) -> Reading:
-        return Reading.joined([self._weights.reader.read(batch) for batch in batches])
+    def _analyse(self, batches: Iterable[Features]) -> Analysis:
+        return Analysis.joined([self._weights.reader.analyse(batch) for batch in batches])
 
 
 def _batches(texts: Sequence[str]) -> Iterator[Features]:

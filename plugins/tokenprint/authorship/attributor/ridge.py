@@ -19,22 +19,22 @@ class Centring:
 
     @classmethod
     def fit(cls, own: Similarities) -> Self:
-        means = own.to_references.mean(axis=0)
+        means = own.to_training.mean(axis=0)
         return cls(means, _lengths(own, means))
 
     def cosines(self, similarities: Similarities) -> Floats:
-        raw = similarities.to_references
+        raw = similarities.to_training
         centred = raw - raw.mean(axis=1, keepdims=True) - self.means + self.means.mean()
         return np.asarray(centred / _lengths(similarities, self.means)[:, None] / self.lengths)
 
     def mutual_cosines(self, similarities: Similarities, mutual: Floats) -> Floats:
         """The same for the texts' `mutual` similarities."""
-        means, lengths = similarities.to_references.mean(axis=1), _lengths(similarities, self.means)
+        means, lengths = similarities.to_training.mean(axis=1), _lengths(similarities, self.means)
         return np.asarray((mutual - means[:, None] - means + self.means.mean()) / lengths[:, None] / lengths)
 
 
 def _lengths(similarities: Similarities, means: Floats) -> Floats:
-    squares = similarities.to_itself - 2 * similarities.to_references.mean(axis=1) + means.mean()
+    squares = similarities.to_itself - 2 * similarities.to_training.mean(axis=1) + means.mean()
     return np.asarray(np.sqrt(np.maximum(squares, 1e-2)))
 
 

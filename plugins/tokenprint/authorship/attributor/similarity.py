@@ -35,7 +35,7 @@ class TermView:
 
     def compare(self, counts: csr_matrix, *, mutually: bool) -> Floats:
         vectors = self._unit_vectors(counts[:, self.columns])
-        others = vectors if mutually else self._references
+        others = vectors if mutually else self._training_vectors
         # Sparse times dense is several times faster than sparse times sparse, whose result is dense anyway.
         starts = range(0, vectors.shape[0], _ROWS_AT_ONCE)
         blocks = (vectors[start : start + _ROWS_AT_ONCE].T.toarray(order="C") for start in starts)
@@ -46,7 +46,7 @@ class TermView:
         return np.asarray(1 + np.log(self.counts.shape[0] / self.counts.getnnz(axis=0)))
 
     @cached_property
-    def _references(self) -> csr_matrix:
+    def _training_vectors(self) -> csr_matrix:
         return self._unit_vectors(self.counts)
 
     def _unit_vectors(self, counts: csr_matrix) -> csr_matrix:
@@ -92,16 +92,16 @@ class MeasureView:
 
 @dataclass(frozen=True)
 class Similarities:
-    to_references: Floats
+    to_training: Floats
     """A row for each text, a column for each training text."""
     to_itself: float
 
-    def to(self, references: Flags) -> Self:
-        return type(self)(self.to_references[:, references], self.to_itself)
+    def to(self, kept: Flags) -> Self:
+        return type(self)(self.to_training[:, kept], self.to_itself)
 
-    def among(self, references: Flags) -> Self:
+    def among(self, kept: Flags) -> Self:
         """For the training texts' own similarities, as if the others had not been there."""
-        return type(self)(self.to_references[np.ix_(references, references)], self.to_itself)
+        return type(self)(self.to_training[np.ix_(kept, kept)], self.to_itself)
 
 
 @dataclass(frozen=True)
@@ -133,7 +133,7 @@ class Space:
     def among(self, features: Features, recipe: Recipe) -> Floats:
         """How like each other the given texts are."""
         by_view = self._compare_by_view(features, mutually=True)
-        return self._mixed(by_view, {"": recipe})[""].to_references
+        return self._mixed(by_view, {"": recipe})[""].to_training
 
     def _compare_by_view(self, features: Features, *, mutually: bool = False) -> dict[str, Floats]:
         """With the training texts, or else `mutually`."""

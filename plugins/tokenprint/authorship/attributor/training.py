@@ -9,16 +9,16 @@ from typing import NamedTuple
 import numpy as np
 from tqdm import tqdm
 
-from tokenprint.authorship.attributor import rewriting
-from tokenprint.authorship.attributor.confidence import LARGEST_POOL, Bar, Trial, singly
+from tokenprint.authorship.attributor import paraphrases
+from tokenprint.authorship.attributor.analysis import Analyser, Analysis
+from tokenprint.authorship.attributor.confidence import LARGEST_POOL, Bar, Validation, singly
+from tokenprint.authorship.attributor.decision import decide
 from tokenprint.authorship.attributor.document import Document
 from tokenprint.authorship.attributor.features import Features, Flags, Floats, Integers
 from tokenprint.authorship.attributor.imitation import imitate_paraphrase
 from tokenprint.authorship.attributor.model import Attributor, Description, HeldOut, Weights
 from tokenprint.authorship.attributor.quirks import Quirks
-from tokenprint.authorship.attributor.reading import Reader, Reading
 from tokenprint.authorship.attributor.style import RECIPES, Evidence, Style
-from tokenprint.authorship.attributor.verdicts import decide
 from tokenprint.authorship.cache import digest
 from tokenprint.authorship.corpus import Text, canonical, labels_of, screen_for_training
 from tokenprint.errors import TokenprintError
@@ -50,7 +50,7 @@ def train(texts: Iterable[Text], *, progress: bool = False) -> Attributor:
     with tqdm(total=folds.max() + 3, desc="Training", unit="step", disable=None if progress else True) as bar:
         documents = [Document.of(text.text) for text in usable]
         originals = Features.of(documents)
-        imitations = Features.of([Document.of(imitate_paraphrase(each)) for each in documents], rewriting.VIEWS)
+        imitations = Features.of([Document.of(imitate_paraphrase(each)) for each in documents], paraphrases.VIEWS)
         targets = np.eye(len(authors))[labels]
         groups = family_of % _MOST_PARTIAL_MODELS
         known_sets = [groups != group for group in np.unique(groups)]
@@ -59,24 +59,24 @@ def train(texts: Iterable[Text], *, progress: bool = False) -> Attributor:
         for fold in np.unique(folds):
             results.append(_hold_out(folds == fold, originals, imitations, targets, known_sets))
             bar.update()
-        reader, _ = Reader.fit(originals, imitations, targets)
+        analyser, _ = Analyser.fit(originals, imitations, targets)
         bar.update()
     truth = labels[np.argsort(folds, kind="stable")]
-    reading = Reading.joined([whole for whole, _, _ in results])
-    whole = Trial(reading.evidence, truth, np.ones(len(authors), bool), family_of)
+    analysis = Analysis.joined([whole for whole, _, _ in results])
+    whole = Validation(analysis.evidence, truth, np.ones(len(authors), bool), family_of)
     partial = [
-        Trial(Evidence.joined([parts[place] for _, parts, _ in results]), truth, known, family_of)
+        Validation(Evidence.joined([parts[place] for _, parts, _ in results]), truth, known, family_of)
         for place, known in enumerate(known_sets)
     ]
     bars = {size: Bar.calibrate(whole, partial, size) for size in range(1, LARGEST_POOL + 1)}
     quirks = Quirks.fit((overlaps, labels[folds == fold]) for fold, (_, _, overlaps) in enumerate(results))
     description = Description(
         families=names,
-        held_out=_held_out(reading, family_of[truth], bars[1], names),
+        held_out=_held_out(analysis, family_of[truth], bars[1], names),
         made_by=_versions(),
         corpus_sha256=digest([(text.text, *author) for text, author in zip(usable, written_by, strict=True)]),
     )
-    return Attributor(description, Weights(reader, bars, quirks))
+    return Attributor(description, Weights(analyser, bars, quirks))
 
 
 def _usable(texts: Iterable[Text]) -> list[Text]:
@@ -123,11 +123,11 @@ def _folds(texts: Sequence[Text], authors: Sequence[_Author]) -> Integers:
 
 def _hold_out(
     tested: Flags, originals: Features, imitations: Features, targets: Floats, known_sets: Sequence[Flags]
-) -> tuple[Reading, list[Evidence], Floats]:
+) -> tuple[Analysis, list[Evidence], Floats]:
     """What all the other texts say about the tested ones, what each set of families says, and the overlaps."""
     learnt, test = originals[~tested], originals[tested]
-    reader, own = Reader.fit(learnt, imitations[~tested], targets[~tested])
-    similarities = reader.space.compare(test, RECIPES)
+    analyser, own = Analyser.fit(learnt, imitations[~tested], targets[~tested])
+    similarities = analyser.space.compare(test, RECIPES)
     partial = []
     for known in known_sets:
         kept = targets[~tested] @ known > 0
@@ -135,11 +135,11 @@ def _hold_out(
         to_kept = {name: each.to(kept) for name, each in similarities.items()}
         style = Style.fit(among_kept, learnt.measures["habits"][kept], targets[~tested][kept])
         partial.append(style.evidence(to_kept, test.measures["habits"]))
-    return reader.read(test), partial, reader.overlaps(test)
+    return analyser.analyse(test), partial, analyser.overlaps(test)
 
 
-def _held_out(reading: Reading, truth: Integers, bar: Bar, families: Sequence[str]) -> HeldOut:
-    decided = decide(reading, singly(len(truth)), bar, families)
+def _held_out(analysis: Analysis, truth: Integers, bar: Bar, families: Sequence[str]) -> HeldOut:
+    decided = decide(analysis, singly(len(truth)), bar, families)
     right = [each.best == families[label] for each, label in zip(decided, truth, strict=True)]
     answered = [each.family is not None for each in decided]
     return HeldOut(accuracy=float(np.mean(right)), answered=float(np.mean(answered)), texts=len(truth))

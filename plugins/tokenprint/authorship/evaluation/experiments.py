@@ -15,7 +15,7 @@ from tokenprint.authorship.evaluation.trials import (
     Transformer,
     Trial,
 )
-from tokenprint.authorship.networks import Design
+from tokenprint.authorship.graphs.networks import Design
 
 BEST = "best"
 CHOSEN = "chosen on dev"

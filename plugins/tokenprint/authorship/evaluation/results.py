@@ -7,8 +7,8 @@ from tokenprint.authorship.corpus import labels_of
 from tokenprint.authorship.evaluation.experiments import CHOSEN, EDGE_CONTROLS, Experiments, Plan, Row, conduct
 from tokenprint.authorship.evaluation.study import Column, Study
 from tokenprint.authorship.evaluation.trials import Network, runner
-from tokenprint.authorship.graphs import GraphBuilder
-from tokenprint.authorship.networks import Design
+from tokenprint.authorship.graphs.builder import GraphBuilder
+from tokenprint.authorship.graphs.networks import Design
 
 
 @dataclass(frozen=True)

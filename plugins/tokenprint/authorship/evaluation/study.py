@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from tokenprint.authorship.corpora.splits import split_by_topic
 from tokenprint.authorship.corpus import ORIGINAL, Skipped, Text, labels_of, screen, screen_for_training
-from tokenprint.authorship.splits import split_by_topic
 from tokenprint.errors import TokenprintError
 
 _ALL_VERSIONS = "all"

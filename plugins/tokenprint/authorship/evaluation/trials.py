@@ -14,13 +14,14 @@ import numpy as np
 import torch
 from pydantic import BaseModel
 
-from tokenprint.authorship import baselines, graph_training
 from tokenprint.authorship.cache import cached, digest
 from tokenprint.authorship.corpus import Text, labels_of
+from tokenprint.authorship.evaluation import baselines
+from tokenprint.authorship.evaluation.finetuning import finetune
 from tokenprint.authorship.evaluation.study import Study
-from tokenprint.authorship.finetuning import finetune
-from tokenprint.authorship.graphs import Edges, Graph, GraphBuilder
-from tokenprint.authorship.networks import Design
+from tokenprint.authorship.graphs import fitting
+from tokenprint.authorship.graphs.builder import Edges, Graph, GraphBuilder
+from tokenprint.authorship.graphs.networks import Design
 
 _RECIPE = 1  # Raise with any change to training, or old outcomes would be served from the cache.
 
@@ -100,7 +101,7 @@ class _Bench:
         def example(text: Text, label: int = 0) -> Any:
             graph = self.graphs[text.id]
             edges = controlled(graph, graph.edges(design.threshold, design.encoding), system.control, rng)
-            return graph_training.example(graph, edges, label)
+            return fitting.example(graph, edges, label)
 
         def labelled(texts: list[Text]) -> list[Any]:
             labels = [names.index(name) for name in labels_of(texts, self.study.label)]
@@ -109,8 +110,8 @@ class _Bench:
             return list(map(example, texts, labels))
 
         train, dev = labelled(self.study.train[version]), labelled(self.study.dev[version])
-        network, dev_loss = graph_training.fit(design, len(names), train, dev, seed, progress=self.progress)
-        logits = graph_training.logits(network, list(map(example, self.study.test)))
+        network, dev_loss = fitting.fit(design, len(names), train, dev, seed, progress=self.progress)
+        logits = fitting.logits(network, list(map(example, self.study.test)))
         return [names[index] for index in logits.argmax(dim=1)], dev_loss
 
 

@@ -9,8 +9,8 @@ from torch_geometric.data import Data
 from torch_geometric.loader import DataLoader
 from tqdm import trange
 
-from tokenprint.authorship.graphs import Edges, Graph
-from tokenprint.authorship.networks import Design, GraphNetwork
+from tokenprint.authorship.graphs.builder import Edges, Graph
+from tokenprint.authorship.graphs.networks import Design, GraphNetwork
 from tokenprint.authorship.pretrained import best_device
 
 EPOCHS = 30

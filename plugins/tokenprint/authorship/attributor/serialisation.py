@@ -11,15 +11,15 @@ import safetensors.numpy
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
-Stored = TypeVar("Stored")
+Value = TypeVar("Value")
 
 
 def to_bytes(value: object) -> bytes:
     return safetensors.numpy.save(dict(_flattened(value, "")))
 
 
-def from_bytes(kind: type[Stored], content: bytes) -> Stored:
-    value: Stored = _rebuilt(kind, "", safetensors.numpy.load(content))
+def from_bytes(kind: type[Value], content: bytes) -> Value:
+    value: Value = _rebuilt(kind, "", safetensors.numpy.load(content))
     return value
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from tokenprint.authorship import defaults
-from tokenprint.authorship.commands import common
 from tokenprint.authorship.corpus import read_corpus
+from tokenprint.cli.authorship import common
 from tokenprint.errors import TokenprintError
 from tokenprint.files import write_atomically
 
@@ -21,10 +21,10 @@ _MIN_PAIRS = 20
 @common.encoder_option
 def train_scorer(source: Path, out: Path, teacher: str | None, pairs: int, encoder: str | None) -> None:
     """Train the fast relation scorer on SOURCE's labelled pairs (text_a, text_b, label)."""
-    from tokenprint.authorship import relation_pairs
-    from tokenprint.authorship.encoder import Encoder
-    from tokenprint.authorship.fast_scorer import FastScorer
-    from tokenprint.authorship.relations import CrossEncoder
+    from tokenprint.authorship.graphs import relation_pairs
+    from tokenprint.authorship.graphs.encoder import Encoder
+    from tokenprint.authorship.graphs.fast_scorer import FastScorer
+    from tokenprint.authorship.graphs.relations import CrossEncoder
 
     common.make_folder(out)
     if teacher:
@@ -110,11 +110,11 @@ def evaluate(
 @click.option("--no-syntax", is_flag=True, help="Leave out syntactic complexity, which needs the parser.")
 def describe(corpus: Path, scorer: str, encoder: str | None, parser: str, no_syntax: bool) -> None:
     """Print the statistics of CORPUS's language and graphs."""
-    from tokenprint.authorship import description
+    from tokenprint.authorship.graphs import statistics
 
     texts = common.usable_texts(corpus)
     graphs = common.graph_builder(scorer, encoder).build([text.text for text in texts])
-    click.echo(description.describe(texts, graphs, None if no_syntax else parser))
+    click.echo(statistics.describe(texts, graphs, None if no_syntax else parser))
 
 
 @click.command()

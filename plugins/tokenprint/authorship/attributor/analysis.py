@@ -7,13 +7,13 @@ from typing import Self
 import numpy as np
 
 from tokenprint.authorship.attributor.features import Features, Flags, Floats
-from tokenprint.authorship.attributor.rewriting import Detector, ParaphraseClassifier
+from tokenprint.authorship.attributor.paraphrases import Detector, ParaphraseClassifier
 from tokenprint.authorship.attributor.similarity import Similarities, Space
 from tokenprint.authorship.attributor.style import RECIPES, Evidence, Style
 
 
 @dataclass(frozen=True)
-class Reading:
+class Analysis:
     """A row for each text."""
 
     evidence: Evidence
@@ -32,7 +32,7 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Reader:
+class Analyser:
     space: Space
     style: Style
     detector: Detector
@@ -40,14 +40,14 @@ class Reader:
 
     @classmethod
     def fit(cls, originals: Features, imitations: Features, targets: Floats) -> tuple[Self, dict[str, Similarities]]:
-        """The reader, and the similarities among the originals, from which other styles can be fitted."""
+        """The analyser, and the similarities among the originals, from which other styles can be fitted."""
         space, own = Space.fit(originals, RECIPES)
         style = Style.fit(own, originals.measures["habits"], targets)
         detector = Detector.fit(originals, imitations)
         return cls(space, style, detector, ParaphraseClassifier.fit(imitations, targets)), own
 
-    def read(self, features: Features) -> Reading:
-        return Reading(
+    def analyse(self, features: Features) -> Analysis:
+        return Analysis(
             self.style.evidence(self.space.compare(features, RECIPES), features.measures["habits"]),
             self.paraphrases.scores(features),
             self.detector.suspect(features),

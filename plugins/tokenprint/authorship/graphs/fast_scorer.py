@@ -11,11 +11,11 @@ from pydantic import BaseModel
 from torch import nn
 from tqdm import trange
 
-from tokenprint.authorship import storage
-from tokenprint.authorship.encoder import Encoder
+from tokenprint.authorship.graphs import checkpoints
+from tokenprint.authorship.graphs.encoder import Encoder
+from tokenprint.authorship.graphs.relation_pairs import Pair
+from tokenprint.authorship.graphs.relations import RELATIONS, Probabilities, Scorer, pairs
 from tokenprint.authorship.pretrained import best_device
-from tokenprint.authorship.relation_pairs import Pair
-from tokenprint.authorship.relations import RELATIONS, Probabilities, Scorer, pairs
 
 FILE = "scorer.json"
 
@@ -28,10 +28,10 @@ _LEARNING_RATE = 2e-3
 _PAIRS_AT_ONCE = 4096
 
 
-class Description(BaseModel):
+class ScorerDescription(BaseModel):
     kind: Literal["fast-scorer"] = "fast-scorer"
     format: Literal[1] = 1
-    encoder: storage.Provenance
+    encoder: checkpoints.Provenance
     node_size: int
     source: str
     """What it learnt from, which its licence depends on."""
@@ -58,7 +58,7 @@ class _Head(nn.Module):
 
 
 class FastScorer(Scorer):
-    def __init__(self, description: Description, encoder: Encoder, head: _Head) -> None:
+    def __init__(self, description: ScorerDescription, encoder: Encoder, head: _Head) -> None:
         self.encoder = encoder
         self.name = f"the fast scorer, {description.source}"
         weights = b"".join(tensor.cpu().numpy().tobytes() for tensor in head.state_dict().values())
@@ -87,18 +87,18 @@ class FastScorer(Scorer):
                 torch.autograd.backward(loss)
                 optimizer.step()
                 schedule.step()
-        provenance = storage.Provenance.of(encoder.name)
-        return cls(Description(encoder=provenance, node_size=first.shape[1], source=source), encoder, head.eval())
+        provenance = checkpoints.Provenance.of(encoder.name)
+        return cls(ScorerDescription(encoder=provenance, node_size=first.shape[1], source=source), encoder, head.eval())
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        description = storage.load_description(folder / FILE, Description)
+        description = checkpoints.load_description(folder / FILE, ScorerDescription)
         head = _Head(description.node_size)
-        storage.load_weights(folder / FILE, head)
+        checkpoints.load_weights(folder / FILE, head)
         return cls(description, Encoder(description.encoder.checked_name()), head)
 
     def save(self, folder: Path) -> None:
-        storage.save(folder / FILE, self._description, self._head)
+        checkpoints.save(folder / FILE, self._description, self._head)
 
     @torch.inference_mode()
     def _compute(self, texts: list[Sequence[str]]) -> list[Probabilities]:

@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from tokenprint.authorship import defaults
 from tokenprint.authorship.corpus import Text
-from tokenprint.authorship.graphs import Edges, Graph
+from tokenprint.authorship.graphs.builder import Edges, Graph
 from tokenprint.errors import TokenprintError
 from tokenprint.markdown import table
 

@@ -8,33 +8,33 @@ from typing import Literal, Self
 import torch
 from pydantic import BaseModel
 
-from tokenprint.authorship import graph_training, storage
+from tokenprint.authorship.corpora.splits import held_out_topics
 from tokenprint.authorship.corpus import Text, labels_of
 from tokenprint.authorship.defaults import GRAPH_MODEL_FILE
-from tokenprint.authorship.encoder import Encoder
-from tokenprint.authorship.fast_scorer import FastScorer
-from tokenprint.authorship.graphs import GraphBuilder
-from tokenprint.authorship.networks import Design, GraphNetwork
-from tokenprint.authorship.relations import CrossEncoder
-from tokenprint.authorship.splits import held_out_topics
+from tokenprint.authorship.graphs import checkpoints, fitting
+from tokenprint.authorship.graphs.builder import GraphBuilder
+from tokenprint.authorship.graphs.encoder import Encoder
+from tokenprint.authorship.graphs.fast_scorer import FastScorer
+from tokenprint.authorship.graphs.networks import Design, GraphNetwork
+from tokenprint.authorship.graphs.relations import CrossEncoder
 from tokenprint.errors import TokenprintError
 
 
-class Description(BaseModel):
+class ClassifierDescription(BaseModel):
     kind: Literal["graph-classifier"] = "graph-classifier"
     format: Literal[1] = 1
     design: Design
     label: str
     labels: list[str]
     node_size: int
-    encoder: storage.Provenance
-    scorer: storage.Provenance | Literal["fast"]
+    encoder: checkpoints.Provenance
+    scorer: checkpoints.Provenance | Literal["fast"]
     """A cross-encoder, or the fast scorer that is saved in the same folder."""
 
 
 @dataclass(frozen=True)
 class GraphClassifier:
-    description: Description
+    description: ClassifierDescription
     builder: GraphBuilder
     network: GraphNetwork
 
@@ -53,25 +53,23 @@ class GraphClassifier:
         dev: list[object] = []
         for text, graph, name in zip(texts, graphs, truth, strict=True):
             edges = graph.edges(design.threshold, design.encoding)
-            (dev if text.topic in dev_topics else train).append(
-                graph_training.example(graph, edges, labels.index(name))
-            )
-        network, _ = graph_training.fit(design, len(labels), train, dev, seed)
-        description = Description(
+            (dev if text.topic in dev_topics else train).append(fitting.example(graph, edges, labels.index(name)))
+        network, _ = fitting.fit(design, len(labels), train, dev, seed)
+        description = ClassifierDescription(
             design=design,
             label=label,
             labels=labels,
             node_size=graphs[0].vectors.shape[1],
-            encoder=storage.Provenance.of(builder.encoder.name),
-            scorer="fast" if isinstance(builder.scorer, FastScorer) else storage.Provenance.of(builder.scorer.name),
+            encoder=checkpoints.Provenance.of(builder.encoder.name),
+            scorer="fast" if isinstance(builder.scorer, FastScorer) else checkpoints.Provenance.of(builder.scorer.name),
         )
         return cls(description, builder, network)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        description = storage.load_description(folder / GRAPH_MODEL_FILE, Description)
+        description = checkpoints.load_description(folder / GRAPH_MODEL_FILE, ClassifierDescription)
         network = GraphNetwork(description.design, description.node_size, len(description.labels))
-        storage.load_weights(folder / GRAPH_MODEL_FILE, network)
+        checkpoints.load_weights(folder / GRAPH_MODEL_FILE, network)
         scorer = (
             FastScorer.load(folder) if description.scorer == "fast" else CrossEncoder(description.scorer.checked_name())
         )
@@ -80,7 +78,7 @@ class GraphClassifier:
     def save(self, folder: Path) -> None:
         if isinstance(self.builder.scorer, FastScorer):
             self.builder.scorer.save(folder)
-        storage.save(folder / GRAPH_MODEL_FILE, self.description, self.network)
+        checkpoints.save(folder / GRAPH_MODEL_FILE, self.description, self.network)
 
     def attribute(self, texts: Sequence[Text]) -> list[str]:
         """The likeliest label of each text. As in the paper, it is never "unknown"."""
@@ -95,7 +93,7 @@ class GraphClassifier:
             return torch.empty(0, len(self.description.labels))
         design = self.description.design
         examples = [
-            graph_training.example(graph, graph.edges(design.threshold, design.encoding))
+            fitting.example(graph, graph.edges(design.threshold, design.encoding))
             for graph in self.builder.build([text.text for text in texts])
         ]
-        return graph_training.logits(self.network, examples).log_softmax(dim=1)
+        return fitting.logits(self.network, examples).log_softmax(dim=1)

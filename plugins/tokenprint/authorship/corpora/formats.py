@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tokenprint.errors import TokenprintError
 
-Row = dict[str, object]
+Fields = dict[str, object]
 
 CSV_SUFFIXES = (".csv", ".tsv")
 _DELIMITERS = ",;\t|"
@@ -23,7 +23,7 @@ def read_text(path: Path) -> str:
         raise TokenprintError(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def read_rows(path: Path, required: str) -> Iterator[tuple[int, Row]]:
+def read_rows(path: Path, required: str) -> Iterator[tuple[int, Fields]]:
     """Each row with its line number. Every row has the field `required`; field names are in lower case."""
     content = read_text(path)
     if path.suffix.lower() in CSV_SUFFIXES:
@@ -35,7 +35,7 @@ def _field_name(name: str) -> str:
     return "_".join(name.lower().split())
 
 
-def _json_rows(path: Path, content: str, required: str) -> Iterator[tuple[int, Row]]:
+def _json_rows(path: Path, content: str, required: str) -> Iterator[tuple[int, Fields]]:
     # Not splitlines(): it also cuts at U+2028, which JSON allows inside a string.
     for number, line in enumerate(content.split("\n"), start=1):
         if not line.strip():
@@ -53,7 +53,7 @@ def _json_rows(path: Path, content: str, required: str) -> Iterator[tuple[int, R
         yield number, row
 
 
-def _csv_rows(path: Path, content: str, required: str) -> Iterator[tuple[int, Row]]:
+def _csv_rows(path: Path, content: str, required: str) -> Iterator[tuple[int, Fields]]:
     lines = io.StringIO(content).readlines()
     csv.field_size_limit(max(csv.field_size_limit(), len(content)))
     header_line, delimiter, header = _csv_header(path, lines, required)

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from tokenprint.authorship.commands import attribution, corpora, research
+from tokenprint.cli.authorship import attribution, corpora, research
 from tokenprint.errors import TokenprintError
 
 EXTRA_MODULES = frozenset(

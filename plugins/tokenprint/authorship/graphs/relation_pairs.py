@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from tokenprint.authorship import metrics
-from tokenprint.authorship.relations import RELATIONS, Scorer, pairs, relation_named
-from tokenprint.authorship.segmentation import units
-from tokenprint.authorship.tables import read_rows
+from tokenprint.authorship.corpora.formats import read_rows
+from tokenprint.authorship.corpora.segmentation import units
+from tokenprint.authorship.graphs.relations import RELATIONS, Scorer, pairs, relation_named
 from tokenprint.errors import TokenprintError
 
 

@@ -9,8 +9,8 @@ from statistics import fmean
 import click
 
 from tokenprint.authorship import defaults
-from tokenprint.authorship.commands import common
 from tokenprint.authorship.corpus import ORIGINAL, read_corpus, screen, write_corpus
+from tokenprint.cli.authorship import common
 from tokenprint.errors import TokenprintError
 
 _ESSAY_WORDS = range(400, 601)
@@ -32,7 +32,7 @@ def generate(models: tuple[str, ...], out: Path, topics: int, suite: Path, budge
 
     Each essay is kept in a cassette, so running this again asks only for those that are missing.
     """
-    from tokenprint.authorship import generation
+    from tokenprint.cli.authorship import generation
     from tokenprint.writing import essay_prompts
 
     authors, prompts = generation.authors(suite, list(models)), essay_prompts(2 * topics)
@@ -90,8 +90,8 @@ def obfuscate(
     encoder: str | None,
 ) -> None:
     """Paraphrase or back-translate CORPUS's original texts. A stopped run resumes."""
-    from tokenprint.authorship import obfuscation, rewriters
-    from tokenprint.authorship.encoder import Encoder
+    from tokenprint.authorship.graphs.encoder import Encoder
+    from tokenprint.authorship.rewriting import obfuscation, rewriters
 
     if model and via:
         raise TokenprintError("Give --model or --via, not both.")

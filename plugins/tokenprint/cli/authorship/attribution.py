@@ -10,8 +10,8 @@ import click
 from click.core import ParameterSource
 
 from tokenprint.authorship import defaults
-from tokenprint.authorship.commands import common
 from tokenprint.authorship.corpus import Text, problem_with, read_corpus, screen, screen_for_training
+from tokenprint.cli.authorship import common
 from tokenprint.columns import aligned
 from tokenprint.errors import TokenprintError
 from tokenprint.redaction import printable
@@ -74,8 +74,8 @@ def train(
             f"and it gave a verdict on {trained.held_out.answered:.0%}."
         )
     else:
-        from tokenprint.authorship.graph_classifier import GraphClassifier
-        from tokenprint.authorship.networks import Design
+        from tokenprint.authorship.graphs.classifier import GraphClassifier
+        from tokenprint.authorship.graphs.networks import Design
 
         design = Design(classifier, layers, threshold, edges)
         GraphClassifier.train(texts, common.graph_builder(scorer, encoder), design, label, seed).save(out)
@@ -115,7 +115,7 @@ def _by_default(model: Path, texts: Sequence[Text], pool: bool) -> list["Attribu
 
 def _by_graphs(model: Path, texts: Sequence[Text], pool: bool) -> list["Attribution"]:
     from tokenprint.authorship.attributor import Attribution
-    from tokenprint.authorship.graph_classifier import GraphClassifier
+    from tokenprint.authorship.graphs.classifier import GraphClassifier
 
     classifier, (usable, _) = GraphClassifier.load(model), screen(texts)
     if pool and not usable:

@@ -8,10 +8,10 @@ from itertools import islice
 import numpy as np
 
 from tokenprint.authorship import defaults
+from tokenprint.authorship.corpora.segmentation import units
 from tokenprint.authorship.corpus import Skipped, Text
-from tokenprint.authorship.encoder import Encoder, Vectors
-from tokenprint.authorship.rewriters import Rewriter
-from tokenprint.authorship.segmentation import units
+from tokenprint.authorship.graphs.encoder import Encoder, Vectors
+from tokenprint.authorship.rewriting.rewriters import Rewriter
 
 # A line's heading, quotation or list marks, then its prose. A line that starts in lower case only wraps.
 _PARAGRAPH = re.compile(

@@ -8,7 +8,7 @@ import torch
 from pydantic import BaseModel, ValidationError
 
 from tokenprint.authorship import pretrained
-from tokenprint.authorship.tables import read_text
+from tokenprint.authorship.corpora.formats import read_text
 from tokenprint.errors import TokenprintError
 from tokenprint.files import write_atomically
 

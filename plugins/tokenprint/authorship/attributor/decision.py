@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tokenprint.authorship.attributor.analysis import Analysis
 from tokenprint.authorship.attributor.confidence import Bar
 from tokenprint.authorship.attributor.features import Integers
-from tokenprint.authorship.attributor.reading import Reading
 
 _REWRITTEN_SHARE = 0.75
 _OUTLINE_WEIGHT = 1.5
@@ -30,20 +30,20 @@ class Attribution:
 
 
 def decide(
-    reading: Reading, pools: Integers, bar: Bar, families: Sequence[str], shared_quirks: float = 0.0
+    analysis: Analysis, pools: Integers, bar: Bar, families: Sequence[str], shared_quirks: float = 0.0
 ) -> list[Attribution]:
     """An attribution for each row of `pools`, which holds the positions of one pool's texts."""
-    fit, family_of = bar.norms.fit(reading.evidence, pools), bar.norms.family_of
+    fit, family_of = bar.norms.fit(analysis.evidence, pools), bar.norms.family_of
     nearest = family_of[fit.author]
     scores, outline, paraphrase = (
         each[pools].mean(axis=1) @ np.eye(len(families))[family_of]
-        for each in (reading.evidence.scores, reading.evidence.outline_scores, reading.paraphrase_scores)
+        for each in (analysis.evidence.scores, analysis.evidence.outline_scores, analysis.paraphrase_scores)
     )
     # The less a text resembles the training texts, the more the guess rests on what survives a change.
     strangeness = np.clip(_STRANGE_BELOW * np.sqrt(pools.shape[1]) - fit.typicality, 0, 1)[:, None]
     cautious = scores + strangeness * (_OUTLINE_WEIGHT * outline - _TOP_PENALTY * np.eye(len(families))[nearest])
-    suspect = reading.suspect[pools].mean(axis=1, keepdims=True) > _REWRITTEN_SHARE
-    rewritten = reading.rewritten[pools].mean(axis=1) > _REWRITTEN_SHARE
+    suspect = analysis.suspect[pools].mean(axis=1, keepdims=True) > _REWRITTEN_SHARE
+    rewritten = analysis.rewritten[pools].mean(axis=1) > _REWRITTEN_SHARE
     attributions = []
     for row, guess in enumerate(np.where(suspect, paraphrase, cautious).argmax(axis=1)):
         best, likest = families[guess], families[nearest[row]]

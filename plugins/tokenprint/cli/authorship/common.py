@@ -12,7 +12,7 @@ from tokenprint.errors import TokenprintError
 from tokenprint.redaction import printable
 
 if TYPE_CHECKING:
-    from tokenprint.authorship.graphs import GraphBuilder
+    from tokenprint.authorship.graphs.builder import GraphBuilder
 
 EXISTING = click.Path(exists=True, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -40,10 +40,10 @@ label_option = click.option(
 
 
 def graph_builder(scorer: str, encoder: str | None) -> "GraphBuilder":
-    from tokenprint.authorship import fast_scorer
-    from tokenprint.authorship.encoder import Encoder
-    from tokenprint.authorship.graphs import GraphBuilder
-    from tokenprint.authorship.relations import CrossEncoder
+    from tokenprint.authorship.graphs import fast_scorer
+    from tokenprint.authorship.graphs.builder import GraphBuilder
+    from tokenprint.authorship.graphs.encoder import Encoder
+    from tokenprint.authorship.graphs.relations import CrossEncoder
 
     if not (Path(scorer) / fast_scorer.FILE).is_file():
         return GraphBuilder(Encoder(encoder or defaults.ENCODER), CrossEncoder(scorer))

@@ -9,7 +9,7 @@ import torch
 
 from tokenprint.authorship import defaults, pretrained
 from tokenprint.authorship.cache import cached, digest
-from tokenprint.authorship.segmentation import units
+from tokenprint.authorship.corpora.segmentation import units
 
 Rewriter = Callable[[Sequence[str]], list[str | None]]
 """A reply for each paragraph or prompt; None where there was none."""

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenprint.authorship import defaults
-from tokenprint.authorship.encoder import Encoder, Vectors
-from tokenprint.authorship.relations import RELATIONS, Probabilities, Scorer, pairs
-from tokenprint.authorship.segmentation import units
+from tokenprint.authorship.corpora.segmentation import units
+from tokenprint.authorship.graphs.encoder import Encoder, Vectors
+from tokenprint.authorship.graphs.relations import RELATIONS, Probabilities, Scorer, pairs
 
 
 @dataclass(frozen=True)

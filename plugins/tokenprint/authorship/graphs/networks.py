@@ -8,7 +8,7 @@ from torch import nn
 from torch_geometric.nn import AttentionalAggregation, GATConv, GCNConv, GINEConv, GPSConv, TransformerConv
 
 from tokenprint.authorship import defaults
-from tokenprint.authorship.relations import RELATIONS
+from tokenprint.authorship.graphs.relations import RELATIONS
 
 _WIDTH = 256
 _HEADS = 4

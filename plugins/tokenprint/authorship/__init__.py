@@ -1,1 +1,4 @@
-"""Attributing a model's writing. The modules here need the `authorship` extra; this file does not."""
+"""A library that names the model family behind a text.
+
+Most modules here need the `authorship` extra. The commands that use them are in `tokenprint.cli.authorship`.
+"""

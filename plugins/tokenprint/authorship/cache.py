@@ -1,4 +1,4 @@
-"""What a model computed from a piece of text, kept by model and content so that it is computed once."""
+"""A disk cache of what models compute, keyed by the model and its input, so that nothing is computed twice."""
 
 import hashlib
 import json
@@ -30,7 +30,7 @@ def cached(
     activity: str,
     unit: str,
 ) -> list[bytes]:
-    """`compute`'s result for each item. It is saved every `chunk` items, so a stopped run resumes."""
+    """Return `compute`'s result for each item. Results are saved every `chunk` items, so a stopped run resumes."""
     keys = [digest(item) for item in items]
     with _database(producer) as database:
         known: dict[str, bytes] = {}

@@ -1,4 +1,4 @@
-"""Users' texts: reading and writing them, and setting aside those that cannot be attributed."""
+"""Loads and saves users' texts, and sets aside those that cannot be attributed."""
 
 import json
 import unicodedata
@@ -12,10 +12,14 @@ from tokenprint.errors import TokenprintError
 from tokenprint.files import write_atomically
 
 ORIGINAL = "original"
+# A shorter text shows too little style to attribute.
 MIN_WORDS = 50
+# This bounds the time and memory that one text can take.
 MAX_WORDS = 20_000
+# With fewer texts, a label has too few to learn from once some are held out.
 MIN_TEXTS_PER_LABEL = 5
 
+# This catches huge texts with few spaces, which the word limit misses. Prose needs far fewer than 15 a word.
 _MAX_CHARACTERS = 15 * MAX_WORDS
 _TEXT_SUFFIXES = (".txt", ".md")
 
@@ -35,7 +39,7 @@ class Text:
 
     @property
     def topic(self) -> str:
-        """What splits go by. A text that names no topic is a topic of its own."""
+        """The topic by which a corpus is split. A text that names no topic counts as a topic of its own."""
         return self.topic_id or self.id
 
 
@@ -119,7 +123,7 @@ def screen_for_training(texts: Iterable[Text], label: str = "family") -> tuple[l
 
 
 def _refuse_near_duplicates(texts: Sequence[Text], path: Path) -> None:
-    """`Llama` beside `llama` would be learnt as a rival family, or tested as another topic."""
+    """Refuse labels such as `Llama` and `llama`, which would otherwise count as two families or topics."""
     for field in ("family", "model", "version", "topic_id"):
         spellings: dict[str, str] = {}
         for value in filter(None, (getattr(text, field) for text in texts)):
@@ -151,6 +155,9 @@ def _from_row(row: Fields, path: Path, line: int) -> Text:
 
 
 def canonical(text: str) -> str:
-    """How a file was saved must not pass for style, and tokenizers refuse half a surrogate pair."""
+    """Normalise line ends and Unicode, so that the way a file was saved is not mistaken for style.
+
+    Unpaired surrogates are replaced, because tokenizers refuse them.
+    """
     encodable = text.encode(errors="replace").decode()
     return unicodedata.normalize("NFC", encodable).replace("\r\n", "\n").strip()

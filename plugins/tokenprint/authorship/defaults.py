@@ -1,4 +1,7 @@
-"""The paper's models and choices, by name. Free of the extra's imports, so that `--help` can show them."""
+"""The default models and settings, most of them from the paper that docs/authorship-graphs.md describes.
+
+This module imports nothing from the `authorship` extra, so that `--help` can show the values without it.
+"""
 
 ENCODER = "sentence-transformers/all-mpnet-base-v2"
 CROSS_ENCODER = "raruidol/ArgumentMining-EN-ARI-AIF-RoBERTa_L"
@@ -18,4 +21,6 @@ GRAPH_MODEL_FILE = "graph-classifier.json"
 
 PARAPHRASE = "paraphrase"
 PIVOTS = {"bt-fr": ("fr", "French"), "bt-tr": ("tr", "Turkish")}
+# The least cosine between a rewritten text and its original. A higher value drops more faithful rewrites, and a lower
+# one keeps more that changed the meaning.
 MIN_SIMILARITY = 0.7

@@ -13,6 +13,7 @@ from tokenprint.redaction import printable
 
 # Okabe and Ito's palette, which stays distinct under colour blindness.
 _COLOURS = dict(zip(RELATIONS, ("#0072b2", "#d55e00", "#009e73"), strict=False))
+# A longer caption would run past the right edge of the drawing.
 _CAPTION_CHARACTERS = 110
 
 _TEMPLATES = jinja2.Environment(
@@ -43,7 +44,7 @@ def graph_svg(title: str, graph: Graph, threshold: str) -> str:
 
 
 def confusions_svg(rows: Sequence[tuple[str, Sequence[tuple[str, Confusion]]]]) -> str:
-    """A titled row of named matrices for each of `rows`."""
+    """Draw each of `rows` as a title above a row of named confusion matrices."""
     matrices = [matrix for _, own in rows for _, matrix in own]
     return _TEMPLATES.get_template("confusions.svg").render(
         rows=rows,

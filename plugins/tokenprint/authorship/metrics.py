@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 Guesses = Sequence[str | None]
 """One label for each text. None is an abstention, which counts as a miss."""
 
+# More bootstrap resamples steady the ends of an interval, and cost time and memory.
 _RESAMPLES = 2000
 
 
@@ -44,13 +45,16 @@ def score(truth: Sequence[str], runs: Sequence[Guesses], topics: Sequence[str] |
 def difference(
     truth: Sequence[str], runs: Sequence[Guesses], others: Sequence[Guesses], topics: Sequence[str] | None = None
 ) -> Score:
-    """How far `runs` beat `others` on the same texts. Pairing makes this interval the tighter test."""
+    """Return how far `runs` beat `others` on the same texts.
+
+    Both are scored on the same resamples, which is more sensitive than comparing two separate intervals.
+    """
     weights = _resampled(topics, len(truth))
     return _with_interval(_weighted_f1(truth, runs, weights) - _weighted_f1(truth, others, weights))
 
 
 def confusion(truth: Sequence[str], guesses: Guesses) -> Confusion:
-    """Abstentions are left out."""
+    """Count the guesses for each true label, leaving abstentions out."""
     labels = sorted({*truth, *filter(None, guesses)})
     counts = [[0] * len(labels) for _ in labels]
     for actual, guess in zip(truth, guesses, strict=True):

@@ -16,7 +16,7 @@ def best_device() -> torch.device:
 
 
 def fastest_dtype() -> torch.dtype:
-    """bfloat16 where the hardware has it; emulated, it is slower than float32."""
+    """Return bfloat16 if the hardware supports it, and otherwise float32, which is faster than emulating it."""
     if torch.cuda.is_available():
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
@@ -25,7 +25,7 @@ def fastest_dtype() -> torch.dtype:
 
 
 def identity(name: str) -> str:
-    """What a model's cached results are filed under: its hub name, or a hash of its folder's files."""
+    """Return the cache key of a model: its hub name, or a hash of its folder's files."""
     folder = Path(name)
     if not folder.is_dir():
         return name
@@ -60,10 +60,11 @@ def load(
 
 
 def batches(tokenizer: Any, encoded: Any, *, generating: bool = False) -> Iterator[tuple[list[int], Any]]:
-    """Padded batches of rows of like length, with those rows' positions."""
+    """Yield padded batches of rows of similar length, each with the positions of its rows."""
     on_gpu = best_device().type == "cuda"
     tokens = 32_768 if on_gpu else 2048
-    # A CPU pays for each padding token in full, but a GPU or a decoder gains more from a full batch.
+    # Padding costs a CPU as much as real tokens, so it is kept low there. On a GPU, or when generating, a full batch
+    # saves more time than its padding costs.
     most_padding = tokens if on_gpu or generating else 64
     lengths: Sequence[int] = [len(ids) for ids in encoded["input_ids"]]
     waiting = sorted(range(len(lengths)), key=lambda row: -lengths[row])

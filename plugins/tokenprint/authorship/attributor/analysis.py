@@ -1,4 +1,4 @@
-"""All that training fits, and what it makes of a batch of texts."""
+"""Applies the fitted models to a batch of texts. `decision` turns the result into attributions."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from tokenprint.authorship.attributor.style import RECIPES, Evidence, Style
 
 @dataclass(frozen=True)
 class Analysis:
-    """A row for each text."""
+    """What the fitted models found. Every field has a row for each text."""
 
     evidence: Evidence
     paraphrase_scores: Floats
@@ -40,7 +40,7 @@ class Analyser:
 
     @classmethod
     def fit(cls, originals: Features, imitations: Features, targets: Floats) -> tuple[Self, dict[str, Similarities]]:
-        """The analyser, and the similarities among the originals, from which other styles can be fitted."""
+        """Return the analyser, and the similarities among the originals, which calibration reuses."""
         space, own = Space.fit(originals, RECIPES)
         style = Style.fit(own, originals.measures["habits"], targets)
         detector = Detector.fit(originals, imitations)
@@ -55,6 +55,6 @@ class Analyser:
         )
 
     def overlaps(self, features: Features) -> Floats:
-        """For each two texts, how alike they are in what the training texts leave unexplained."""
+        """Return how alike each two texts are in the part that the training texts do not explain."""
         mutual = self.space.among(features, RECIPES["everything"])
         return self.style.overlaps(self.space.compare(features, RECIPES), mutual)

@@ -1,9 +1,10 @@
-"""How well a pool of texts fits its likeliest author, and how well it must for a verdict.
+"""Measures how well a pool of texts fits its likeliest author, and calibrates the bar for naming a family.
 
-An author is one release of a family, or a whole family whose releases the corpus does not part.
+A pool is a set of texts from one model; a single text is a pool of one. An author is one release of a family, or the
+whole family if the corpus does not separate its releases. A stranger is a family that was not trained on.
 
-A single text is a pool of one. Each size of pool has a bar of its own: averaging sharpens an unknown
-family's resemblance to its nearest known one just as it sharpens the truth.
+Each pool size has its own bar, because averaging more texts also makes a stranger look more consistently like its
+nearest known family.
 """
 
 from collections.abc import Sequence
@@ -16,18 +17,27 @@ from tokenprint.authorship.attributor.features import Flags, Floats, Integers
 from tokenprint.authorship.attributor.style import Evidence
 
 LARGEST_POOL = 10
-"""Larger pools are held to this size's bar, since other topics shift a family's mean a little too."""
+"""Larger pools use this size's bar. A tighter one would refuse known families whose texts are on new topics."""
 
+# How many pools calibration draws for each author. More draws steady the bars and take longer.
 _DRAWS = 500
+# An author with this many texts takes half of its variance from the mean of all authors.
 _PRIOR_TEXTS = 10
+# The share of answers on held-out texts that must be right. A higher share means more abstentions.
 _RIGHT_OF_ANSWERED = 0.95
 
-# Each pair is for a single text and for the largest pool; the sizes between lie between.
+# Each pair below gives the value for a single text, then for the largest pool. Other sizes are interpolated.
+
+# The share of strangers' pools that the bar must refuse. A higher share refuses more known authors too.
 _REFUSED_OF_STRANGERS = (0.74, 0.8)
+# The floor of the typicality bar, for corpora whose families are so distinct that calibration would set it too low.
 _LOWEST_BAR = (-0.3, -3.5)
+# The weights of lead, familiarity and nearness of habits. Habits are noisy in one text and count for more in a pool.
 _SIGN_WEIGHTS = ((1.0, 0.7), (0.5, 0.7), (0.3, 1.5))
+# The most that one sign can count, in standard deviations, so that a strong sign cannot hide a weak one.
 _MOST_CREDIT = (1.0, 0.5)
-# A family that is hard to tell apart should lose single verdicts, but in a pool its small lead is enough.
+# At 0 a lead is compared with all authors' leads, and at 1 with its own author's. A family that is hard to tell apart
+# then gets few verdicts on single texts, while its small but steady lead is enough in a pool.
 _LEAD_JUDGED_BY_AUTHOR = (0.0, 1.0)
 
 
@@ -44,20 +54,24 @@ class Validation:
 
 @dataclass(frozen=True)
 class Fit:
-    """A row for each pool."""
+    """How well pools fit their likeliest authors. Every field has a row for each pool."""
 
     author: Integers
     rival: Integers
     """The likeliest author of another family."""
     lead: Floats
-    """Over the other families. It tells a right answer from a wrong one."""
+    """How far the author's score is ahead of other families'. A small lead suggests a wrong answer."""
     typicality: Floats
-    """In standard deviations of the authors' own pools. It tells a known family from a stranger."""
+    """How typical the pool is of the author, in standard deviations. A low value suggests a stranger."""
 
 
 @dataclass(frozen=True)
 class Norms:
-    """The three signs (lead, familiarity, nearness of habits) in each author's own pools of one size."""
+    """The usual values of three signs in each author's own pools of one size.
+
+    The signs are the lead over other families, the share of the text that the training texts explain (familiarity), and
+    how near the text's habits are to the author's.
+    """
 
     means: Floats
     spreads: Floats
@@ -95,7 +109,7 @@ class Norms:
 
 @dataclass(frozen=True)
 class Bar:
-    """What a pool of one size must reach."""
+    """The lead and typicality that a pool of one size must reach for its family to be named."""
 
     norms: Norms
     lead: float
@@ -103,7 +117,11 @@ class Bar:
 
     @classmethod
     def calibrate(cls, whole: Validation, partial: Sequence[Validation], size: int) -> Self:
-        """`whole` knew every family. Each of `partial` was trained without some, which play the strangers."""
+        """Set the bar for pools of `size` texts.
+
+        `whole` comes from training on every family. Each of `partial` comes from training without some families, which
+        then serve as strangers.
+        """
         norms = Norms.of(whole, size)
         pools, truth = _draw(whole, size, whole.known)
         own = norms.fit(whole.evidence, pools)
@@ -112,7 +130,7 @@ class Bar:
             Norms.of(validation, size).fit(validation.evidence, _draw(validation, size, ~validation.known)[0])
             for validation in partial
         ]
-        # The strangers at hand may all be easy ones, so some doubt is kept even when they call for none.
+        # The corpus's strangers may all be easy to refuse, so the bar has a floor for harder ones.
         lowest = _for_size(_LOWEST_BAR, size)
         reached = np.concatenate([np.where(fit.lead < lead, lowest, fit.typicality) for fit in strangers])
         return cls(norms, lead, max(lowest, float(np.quantile(reached, _for_size(_REFUSED_OF_STRANGERS, size)))))
@@ -128,10 +146,10 @@ def _for_size(ends: tuple[float, float], size: float) -> float:
 
 
 def _draw(validation: Validation, size: int, authors: Flags) -> tuple[Integers, Integers]:
-    """Pools of one author's texts each, and those authors."""
+    """Draw random pools, each of one author's texts. Return the pools and the author of each."""
     rng = np.random.default_rng(size)
     members = [np.flatnonzero(validation.labels == author) for author in np.flatnonzero(authors)]
-    # As many for each author, so that one with few texts counts as much as any.
+    # Every author gets the same number of pools, so that one with few texts counts as much as the others.
     pools = np.vstack([_pools_of(rows, size, rng) for rows in members])
     return pools, validation.labels[pools[:, 0]]
 
@@ -154,7 +172,7 @@ def _signs(evidence: Evidence, pools: Integers, author: Integers, family_of: Int
 
 
 def _combined(signs: Floats, size: float) -> Floats:
-    # A stranger can lead by more than the family itself does. That must not make up for its strangeness.
+    # Each sign is capped, because a stranger's unusually large lead must not make up for its other, weak signs.
     credited = np.minimum(signs, _for_size(_MOST_CREDIT, size))
     return np.asarray(credited @ [_for_size(ends, size) for ends in _SIGN_WEIGHTS])
 

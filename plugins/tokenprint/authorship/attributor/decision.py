@@ -1,4 +1,4 @@
-"""From evidence to a family, or to the reason for naming none."""
+"""Decides from an analysis which family to name, or why to name none."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,14 +9,20 @@ from tokenprint.authorship.attributor.analysis import Analysis
 from tokenprint.authorship.attributor.confidence import Bar
 from tokenprint.authorship.attributor.features import Integers
 
+# A pool counts as paraphrased above this share of flagged texts, so that a few false alarms do not block a verdict.
 _REWRITTEN_SHARE = 0.75
+# The outline's weight in the best guess for an atypical text. It is above the style's 1, as outlines change less
+# between releases.
 _OUTLINE_WEIGHT = 1.5
+# Below this typicality, a single text's best guess starts to use the outline, which is less accurate on typical texts.
 _STRANGE_BELOW = -1.5
-# Another release's texts all drift towards one family, so a strange text's first choice is discounted.
+# The texts of an unseen release tend to drift towards one family, so an atypical text's top score is cut by this.
 _TOP_PENALTY = 0.2
-# A new release often takes on another family's wording, and keeps its own outline.
+# No family is named if the outline favours another by more than this. A new release often takes on another family's
+# wording but keeps its own outline.
 _MOST_OUTLINE_DISSENT = 0.2
-# Shared quirks less typicality, both in standard errors. About 1 in 200 of a known author's pools exceed it.
+# The limit on shared quirks minus typicality, both in standard errors. About 1 in 200 of a known author's pools exceed
+# it.
 _MOST_FOREIGN = 5.0
 
 
@@ -39,7 +45,7 @@ def decide(
         each[pools].mean(axis=1) @ np.eye(len(families))[family_of]
         for each in (analysis.evidence.scores, analysis.evidence.outline_scores, analysis.paraphrase_scores)
     )
-    # The less a text resembles the training texts, the more the guess rests on what survives a change.
+    # The less a text resembles the training texts, the more the best guess relies on its outline.
     strangeness = np.clip(_STRANGE_BELOW * np.sqrt(pools.shape[1]) - fit.typicality, 0, 1)[:, None]
     cautious = scores + strangeness * (_OUTLINE_WEIGHT * outline - _TOP_PENALTY * np.eye(len(families))[nearest])
     suspect = analysis.suspect[pools].mean(axis=1, keepdims=True) > _REWRITTEN_SHARE

@@ -1,4 +1,4 @@
-"""A text cut up once, for all the features that read it."""
+"""Splits a text into sentences and words once, for all the features that need them."""
 
 import re
 from dataclasses import dataclass
@@ -16,9 +16,9 @@ FUNCTION_WORDS: frozenset[str] = ENGLISH_STOP_WORDS
 class Document:
     text: str
     sentences: list[str]
-    """Without Markdown, and without headings and labels of a word or two. Never empty."""
+    """The sentences without Markdown, leaving out headings and labels of a word or two. It is never empty."""
     words: list[str]
-    """In lower case."""
+    """The words, in lower case."""
 
     @classmethod
     def of(cls, text: str) -> Self:

@@ -1,4 +1,7 @@
-"""Every view of a batch of texts as numbers. Nothing here is learnt, so a row depends on its text alone."""
+"""Turns a batch of texts into numbers. Nothing here is learnt, so each row depends only on its own text.
+
+A view is one way of describing a text: either counts of one kind of term, or a list of numeric measures.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -26,17 +29,18 @@ TERM_VIEWS = {
     "punctuation": terms.punctuation,
     "lines": terms.lines,
 }
+# With a million columns few terms collide, and the matrices are sparse, so unused columns cost little.
 _HASHER = FeatureHasher(2**20, input_type="string", dtype=np.float32, alternate_sign=False)
 
 
 @dataclass(frozen=True)
 class Features:
-    """A row for each text."""
+    """The term counts and measures of each view. Every array has a row for each text."""
 
     counts: dict[str, csr_matrix]
     measures: dict[str, Floats]
     unbroken: Flags
-    """The text has no line break."""
+    """Whether each text is free of line breaks."""
 
     @classmethod
     def of(cls, documents: Sequence[Document], views: Iterable[str] = TERM_VIEWS) -> Self:

@@ -10,14 +10,19 @@ from collections import Counter
 
 from tokenprint.authorship.attributor.document import FUNCTION_WORDS, WORD, Document
 
+# The phrases that replace a reworded word, each with its relative frequency.
 _PLAIN_WORDING = {
     **{"the": 3, "of the": 2, "is": 2, "and": 2},
     **dict.fromkeys(("of", "a", "are", ", and", ",", "that", "which", "it is", "in the", "to the"), 1),
     **dict.fromkeys(("will", "be", "they", "to"), 1),
 }
-_REWORDING_CHANCE = 0.0053  # Times the square of the length: one in four for seven letters.
+# A word's chance of being reworded is this times the square of its length: one in four for seven letters.
+_REWORDING_CHANCE = 0.0053
+# Words in -ly and -ing are reworded this much more often than others of their length.
 _INFLECTED_BOOST = 1.6
+# How often a replacement also repeats a key word of the text. More makes the imitation more repetitive.
 _KEY_WORD_CHANCE = 0.35
+# A sentence of more words than this is split with the chance below. More splits make an imitation easier to detect.
 _LONG_SENTENCE = 22
 _SPLIT_CHANCE = 0.4
 

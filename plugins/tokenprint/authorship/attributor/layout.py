@@ -16,6 +16,7 @@ _HABITS = [
     re.compile(habit, re.MULTILINE)
     for habit in (*_HEADINGS, *_BLOCKS, *_LISTS, *_EMPHASIS, *_TYPOGRAPHY, *_ABBREVIATIONS, *_MANNERS)
 ]
+# Counts are scaled to a text of this length, about that of an essay, so that long and short texts compare.
 _USUAL_WORDS = 600
 
 

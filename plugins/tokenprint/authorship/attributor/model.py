@@ -26,17 +26,18 @@ from tokenprint.files import write_atomically
 DESCRIPTION_FILE = "attributor.json"
 WEIGHTS_FILE = "attributor.safetensors"
 
+# This bounds memory, since each batch is compared with every training text.
 _TEXTS_AT_ONCE = 256
 _CURE = "Make one with `tokenprint authorship train CORPUS --out DIR`."
 
 
 class HeldOut(BaseModel, frozen=True):
-    """Cross-validated over the training texts, each judged by a model that had not seen its topic."""
+    """Figures from cross-validation, in which each training text is judged by a model that has not seen its topic."""
 
     accuracy: float
-    """Of the best guess, on every text."""
+    """The share of all texts whose best guess was right."""
     answered: float
-    """The share that got a verdict."""
+    """The share of texts for which a family was named."""
     texts: int
 
 
@@ -49,15 +50,16 @@ class Description(BaseModel, frozen=True):
 
 class _Saved(Description, frozen=True):
     format: Literal[1]
-    """Weights are useless with other features, so any change to a feature needs a new format."""
+    """Weights fit only the features that they were trained on, so any change to a feature needs a new format."""
     weights_sha256: str
 
 
 @dataclass(frozen=True)
 class Weights:
     reader: Analyser
+    """Saved attributors use this field's name in their keys, so it cannot change without a new format."""
     bars: dict[int, Bar]
-    """By the size of the pool."""
+    """The bar for each size of pool."""
     quirks: Quirks
 
 
@@ -93,7 +95,8 @@ class Attributor:
             first = next(iter(problems.values()), "there are none")
             return Attribution("", None, f"no text can be used: {first}")
         bar = self._weights.bars[min(len(usable), LARGEST_POOL)]
-        # Pairs grow with the square, so one batch stands for the pool, whatever the order of its texts.
+        # Comparing all pairs takes quadratic time, so only the first batch is checked for shared quirks. Sorting by
+        # hash makes that batch independent of the order of the texts.
         batches = list(_batches(sorted(usable, key=digest)))
         shared = self._weights.quirks.shared(self._weights.reader.overlaps(batches[0]))
         [pooled] = decide(self._analyse(batches), singly(len(usable)).T, bar, self.families, shared)

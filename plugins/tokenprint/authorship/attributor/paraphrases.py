@@ -1,4 +1,4 @@
-"""Noticing a paraphrase, and guessing its family. Both are learnt from imitations of the training texts."""
+"""Detects a paraphrased text and guesses its family. Both models learn from imitated paraphrases."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -10,13 +10,16 @@ from tokenprint.authorship.attributor.features import Features, Flags, Floats
 from tokenprint.authorship.attributor.ridge import Ridge
 from tokenprint.authorship.attributor.similarity import Recipe, Scale, Space
 
+# These views depend least on layout, which a paraphrase loses.
 VIEWS: Recipe = {"prose": 1.0, "words": 1.0, "characters": 1.0}
 _RECIPES = {"paraphrase": VIEWS}
+# The ridge penalty is high, because an imitation only approximates a real paraphrase.
 _PENALTY = 1.0
+# The detector's penalty grows with the corpus, so that it is equally strong at every size.
 _DETECTOR_PENALTY_PER_TEXT = 0.7
 
-# Shares of the training texts that stay under each bar. Paraphrasers tend to drop line breaks, so a text
-# that has them gets the benefit of the doubt.
+# Each bar is set so that this share of the original training texts stays under it. Paraphrasers tend to drop line
+# breaks, so a text that has them is flagged only above the strictest bar, "any".
 _BARS = {"suspect": 0.8, "unbroken": 0.87, "any": 0.995}
 
 
@@ -30,21 +33,21 @@ class Detector:
     def fit(cls, originals: Features, imitations: Features) -> Self:
         prose = np.vstack([originals.measures["prose"], imitations.measures["prose"]])
         scale, imitated = Scale.fit(prose), np.arange(len(prose)) >= len(originals)
-        # Heavily damped, it learns the broad drift of a paraphrase and not the flaws of the imitation.
+        # With a strong penalty, the detector learns the broad effects of paraphrasing and not the imitation's flaws.
         fitted = RidgeClassifier(_DETECTOR_PENALTY_PER_TEXT * len(prose)).fit(scale(prose), imitated)
         weights = fitted.coef_.ravel()
         usual = scale(prose[~imitated]) @ weights
-        # In a small corpus, the highest of a few scores says little about the highest of many.
+        # A small corpus underestimates how high an original can score, so the strictest bar gets a margin.
         margins = {"any": usual.std() * 10 / len(usual)}
         bars = {bar: float(np.quantile(usual, share) + margins.get(bar, 0)) for bar, share in _BARS.items()}
         return cls(scale, weights, bars)
 
     def rewritten(self, features: Features) -> Flags:
-        """Likely enough to withhold a verdict."""
+        """Return whether each text is so likely to be a paraphrase that no family should be named."""
         return self._over("unbroken", features)
 
     def suspect(self, features: Features) -> Flags:
-        """Likely enough to take the best guess from the paraphrase classifier."""
+        """Return whether each text's best guess should come from the paraphrase classifier."""
         return self._over("suspect", features)
 
     def _over(self, bar_if_unbroken: str, features: Features) -> Flags:
@@ -54,7 +57,10 @@ class Detector:
 
 @dataclass(frozen=True)
 class ParaphraseClassifier:
-    """It sees imitations only. Shown the originals too, it leans on wording that a paraphrase destroys."""
+    """Guesses the family of a paraphrased text.
+
+    It is trained on imitations only. Trained on the originals too, it would rely on wording that a paraphrase destroys.
+    """
 
     space: Space
     ridge: Ridge

@@ -24,6 +24,7 @@ _WORD_CLASSES = [
 _SUFFIXES = ("ing", "ed", "ly", "tion", "s")
 _MARKS = [re.compile(mark) for mark in (",", r"\?", "!", ";", ":", r"\(", '["“”]', r"\d+", "[a-z,] [A-Z]")]
 _SUMMING_UP = re.compile(r"\b(in (conclusion|summary|short)|to (sum|conclude)|overall|ultimately|all in all)")
+# Words are cut to this many letters as a cheap stemmer. Fewer merges unrelated words; more separates inflections.
 _STEM = 5
 
 
@@ -55,12 +56,12 @@ def _rates(document: Document) -> Iterator[float]:
         *(sum(n for word, n in uses.items() if len(word) > 4 and word.endswith(end)) for end in _SUFFIXES),
         *(len(mark.findall(document.text)) for mark in _MARKS),
     ]
-    # The square root gives rare and common things a like spread.
+    # The square root gives rare and common items a similar variance.
     return (sqrt(count / len(document.words)) for count in counts)
 
 
 def _repetition(document: Document) -> Iterator[float]:
-    """Whether a text keeps moving on or circles back, which survives rewording fairly well."""
+    """Measure how much a text repeats its own words and subjects, which survives rewording fairly well."""
     stems = _stems(document.words)
     for width in (30, 100):
         windows = [stems[start : start + width] for start in range(0, max(1, len(stems) - width), 10)]

@@ -1,7 +1,7 @@
-"""Whether a pool's texts share something that no training text has.
+"""Measures whether a pool's texts share something that no training text has.
 
-What training cannot explain in a known author's texts is chance, and differs from text to text. In a
-stranger's it is partly style, and recurs. So this evidence against a stranger grows with the pool.
+In a known author's texts, the part that training does not explain is noise, and differs from text to text. In texts by
+an unknown family it is partly style, and recurs. This evidence therefore grows with the size of the pool.
 """
 
 from collections.abc import Iterable
@@ -14,6 +14,8 @@ import numpy as np
 from tokenprint.authorship.attributor.confidence import LARGEST_POOL
 from tokenprint.authorship.attributor.features import Floats, Integers
 
+# Two texts that overlap by this many standard deviations more than usual are taken to share a topic. A lower value
+# would discard shared style as well.
 _SAME_TOPIC_SPREADS = 3
 
 

@@ -1,4 +1,4 @@
-"""Kernel ridge classification: one linear solve, no iterations and no seed."""
+"""Kernel ridge classification. Fitting is one linear solve, so it needs no iterations and no seed."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -12,7 +12,7 @@ from tokenprint.authorship.attributor.similarity import Similarities
 
 @dataclass(frozen=True)
 class Centring:
-    """Turns similarities into cosines about the mean training text, so that what all share does not count."""
+    """Turns similarities into cosines around the mean training text, which removes what all texts share."""
 
     means: Floats
     lengths: Floats
@@ -28,7 +28,7 @@ class Centring:
         return np.asarray(centred / _lengths(similarities, self.means)[:, None] / self.lengths)
 
     def mutual_cosines(self, similarities: Similarities, mutual: Floats) -> Floats:
-        """The same for the texts' `mutual` similarities."""
+        """Return the centred cosines between the given texts, from their `mutual` similarities."""
         means, lengths = similarities.to_training.mean(axis=1), _lengths(similarities, self.means)
         return np.asarray((mutual - means[:, None] - means + self.means.mean()) / lengths[:, None] / lengths)
 
@@ -51,7 +51,7 @@ class Ridge:
         return cls(centring, cho_solve((factor, True), targets - targets.mean(axis=0))), factor
 
     def scores(self, similarities: Similarities) -> Floats:
-        """A column for each author. A typical text scores about 1 more for its own than for the others."""
+        """Return a column of scores for each author. A typical text scores about 1 more for its own author."""
         return self.centring.cosines(similarities) @ self.weights
 
     def familiarity(self, similarities: Similarities, factor: Floats) -> Floats:

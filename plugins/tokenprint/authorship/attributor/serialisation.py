@@ -1,4 +1,8 @@
-"""Nested dataclasses of arrays as safetensors. The types come from the code, never from the file."""
+"""Saves and loads nested dataclasses of arrays as safetensors.
+
+Field names become the keys in the file, so renaming a field breaks saved attributors. When loading, the types come from
+the dataclasses' annotations and never from the file.
+"""
 
 import zlib
 from collections.abc import Iterator, Mapping
@@ -61,7 +65,7 @@ def _rebuilt(kind: Any, path: str, arrays: Mapping[str, NDArray[Any]]) -> Any:
 
 
 def _packed(whole_numbers: NDArray[Any]) -> NDArray[np.uint8]:
-    """All the first bytes together, and so on, so that small numbers leave long runs of zeros to deflate."""
+    """Compress integers. Their bytes are grouped by position, so that small numbers give long runs of zeros."""
     planes = whole_numbers.astype("<i4").view(np.uint8).reshape(-1, 4).T
     packer = zlib.compressobj(strategy=zlib.Z_RLE)
     return np.frombuffer(packer.compress(planes.tobytes()) + packer.flush(), np.uint8)

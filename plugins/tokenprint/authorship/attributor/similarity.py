@@ -1,4 +1,4 @@
-"""How like each training text another text is, in each view."""
+"""Computes how similar a text is to each training text, in each view."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,18 +14,21 @@ from tokenprint.authorship.attributor.features import Features, Flags, Floats, I
 Recipe = Mapping[str, float]
 """A weight for each view."""
 
+# A term in fewer training texts says more about a topic than an author, and would enlarge the saved model.
 _MIN_TEXTS_PER_TERM = 3
+# Measures are clipped at this many standard deviations, which limits outliers and leaves usual values alone.
 _MAX_DEVIATIONS = 3
+# This bounds the memory of the dense blocks in `TermView.compare`.
 _ROWS_AT_ONCE = 128
 
 
 @dataclass(frozen=True)
 class TermView:
-    """Cosines of TF-IDF vectors."""
+    """Compares texts by the cosine of their TF-IDF vectors."""
 
     columns: Integers
     counts: csr_matrix
-    """Of the training texts. Counts compress far better than the vectors that follow from them."""
+    """The training texts' term counts. They are saved in place of the vectors, since they compress far better."""
 
     @classmethod
     def fit(cls, counts: csr_matrix) -> Self:
@@ -100,7 +103,7 @@ class Similarities:
         return type(self)(self.to_training[:, kept], self.to_itself)
 
     def among(self, kept: Flags) -> Self:
-        """For the training texts' own similarities, as if the others had not been there."""
+        """Restrict the training texts' similarities with each other to the `kept` texts."""
         return type(self)(self.to_training[np.ix_(kept, kept)], self.to_itself)
 
 
@@ -111,7 +114,7 @@ class Space:
     terms: dict[str, TermView]
     measures: dict[str, MeasureView]
     variances: dict[str, float]
-    """How far the training texts lie apart in each view. Dividing by it gives the views an equal say."""
+    """How far apart the training texts lie in each view. Dividing by it puts all the views on one scale."""
 
     @classmethod
     def fit(cls, features: Features, recipes: Mapping[str, Recipe]) -> tuple[Self, dict[str, Similarities]]:
@@ -131,12 +134,12 @@ class Space:
         return self._mixed(self._compare_by_view(features), recipes)
 
     def among(self, features: Features, recipe: Recipe) -> Floats:
-        """How like each other the given texts are."""
+        """Return how similar the given texts are to each other."""
         by_view = self._compare_by_view(features, mutually=True)
         return self._mixed(by_view, {"": recipe})[""].to_training
 
     def _compare_by_view(self, features: Features, *, mutually: bool = False) -> dict[str, Floats]:
-        """With the training texts, or else `mutually`."""
+        """Compare the texts with the training texts in each view, or with each other if `mutually` is set."""
         return {
             **{name: view.compare(features.counts[name], mutually=mutually) for name, view in self.terms.items()},
             **{name: view.compare(features.measures[name], mutually=mutually) for name, view in self.measures.items()},

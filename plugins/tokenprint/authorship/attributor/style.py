@@ -1,4 +1,4 @@
-"""What untouched texts of each author look like, and the evidence that this gives about another text."""
+"""Learns each author's style from original texts, and scores other texts against those styles."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
@@ -10,29 +10,34 @@ from tokenprint.authorship.attributor.features import Flags, Floats, Integers
 from tokenprint.authorship.attributor.ridge import Ridge
 from tokenprint.authorship.attributor.similarity import Recipe, Scale, Similarities
 
+# One classifier is fitted for each recipe, which is a weighted mix of views. Broad views weigh more than narrow ones.
 RECIPES: dict[str, Recipe] = {
     "everything": {
         **dict.fromkeys(("characters", "tokens", "grammar", "habits"), 1.0),
         **dict.fromkeys(("openers", "ends", "punctuation", "lines"), 0.5),
         "prose": 0.3,
     },
-    # Plain prose has no layout to tell families by, and there the other views only dilute these two.
+    # Plain prose has no layout that tells families apart, so on such texts the other views only dilute these two.
     "wording": {"characters": 1.0, "tokens": 1.0},
     "outline": {"lines": 1.0, "openers": 0.5},
 }
+# Ridge penalties. A low one fits the training texts closely; the outline has few distinct terms and needs more damping.
 _PENALTIES = {"everything": 0.03, "wording": 0.06, "outline": 0.3}
+# The share of "wording" in the score. More helps on plain prose, and less helps on texts with a distinctive layout.
 _WORDING_SHARE = 0.5
+# This is added to each variance of the habits, so that a habit that barely varies in training cannot dominate.
 _SHRINKAGE = 0.5
+# The score of an author left out of training. It is low enough that such an author is not the best guess.
 _UNKNOWN_SCORE = -1.0
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """A row for each text. Where there are columns, one for each author."""
+    """What the style model found. Each field has a row for each text, and any columns are the authors."""
 
     scores: Floats
     outline_scores: Floats
-    """Less accurate than `scores` on a known release, and more so on another."""
+    """Scores from the outline alone. They are less accurate than `scores` on a known release, and more on a new one."""
     familiarity: Floats
     offsets: Floats
     """Where the text's habits lie from each author's mean, in units of an author's own spread."""
@@ -57,7 +62,7 @@ class Style:
 
     @classmethod
     def fit(cls, own: Mapping[str, Similarities], habits: Floats, targets: Floats) -> Self:
-        """`targets` has a row for each text, with a 1 in the column of its author."""
+        """Fit the style model. `targets` has a row for each text, with a 1 in the column of its author."""
         fitted = {name: Ridge.fit(own[name], targets, penalty) for name, penalty in _PENALTIES.items()}
         scale = Scale.fit(habits)
         centres = targets.T @ scale(habits) / np.maximum(targets.sum(axis=0), 1)[:, None]

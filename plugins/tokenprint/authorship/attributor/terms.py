@@ -1,4 +1,4 @@
-"""Ways of seeing a text as a bag of terms."""
+"""The term views. Each function lists one kind of term in a text, for `features` to count."""
 
 import re
 from functools import lru_cache
@@ -9,6 +9,7 @@ _TOKEN = re.compile(rf"{WORD.pattern}|\d+|\n+ *|\*+|#+|-{{2,}}| {{2,}}|\S")
 _PHRASE = re.compile(r"[^\W\d_][\w'’-]*(?:,? [^\W\d_][\w'’-]*)*")
 _SUFFIX = re.compile(r"(?:ing|ed|ly|tion|ment|ity|al|ive|ous|ic|s)$")
 _CLAUSE_END = re.compile(r"(?<=[.!?:])[\s*]+|\n")
+# About a short paragraph. More tokens would mix the topic into the formulaic opening and closing.
 _END_TOKENS = 80
 
 

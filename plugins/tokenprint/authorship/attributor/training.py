@@ -25,10 +25,14 @@ from tokenprint.errors import TokenprintError
 
 MAX_TEXTS = 5000
 """Memory grows with the square of the number of texts, and time with the cube."""
+# With three topics, a family still has others to be learnt from when one is held out.
 MIN_TOPICS = 3
 
+# More folds make each fold's model closer to the final one, and each costs another fit.
 _FOLDS = 7
+# A family's releases are learnt separately only if each has this many topics. With fewer, each would be poorly learnt.
 _MIN_TOPICS_PER_RELEASE = 20
+# Calibration leaves families out in at most this many groups, since each group costs another fit in every fold.
 _MOST_PARTIAL_MODELS = 6
 _RECORDED_PACKAGES = ("pytest-tokenprint", "scikit-learn", "sentencex", "markdown-it-py")
 
@@ -80,7 +84,7 @@ def train(texts: Iterable[Text], *, progress: bool = False) -> Attributor:
 
 
 def _usable(texts: Iterable[Text]) -> list[Text]:
-    # A repeated text would be held out and trained on at once, and flatter every figure.
+    # Repeats are dropped, because a text that is both held out and trained on would inflate every figure.
     distinct = {(canonical(text.text), text.family): text for text in texts}
     usable, _ = screen_for_training(replace(text, text=content) for (content, _), text in distinct.items())
     if len(usable) > MAX_TEXTS:
@@ -91,7 +95,11 @@ def _usable(texts: Iterable[Text]) -> list[Text]:
 
 
 def _authors(texts: Sequence[Text]) -> list[_Author]:
-    """Each text's author. Releases are learnt apart: a stranger can pass for the blur of two."""
+    """Return each text's author.
+
+    Releases are learnt separately where there are enough texts, because an unknown family can resemble the average of
+    two releases while resembling neither.
+    """
     releases = [_Author(str(text.family), text.model or "") for text in texts]
     topics = _topics_by_author(texts, releases)
     whole = {author.family for author in topics if len(topics[author]) < _MIN_TOPICS_PER_RELEASE}
@@ -124,7 +132,10 @@ def _folds(texts: Sequence[Text], authors: Sequence[_Author]) -> Integers:
 def _hold_out(
     tested: Flags, originals: Features, imitations: Features, targets: Floats, known_sets: Sequence[Flags]
 ) -> tuple[Analysis, list[Evidence], Floats]:
-    """What all the other texts say about the tested ones, what each set of families says, and the overlaps."""
+    """Train without the `tested` texts, then apply the result to them.
+
+    Return their analysis, their evidence when only each of `known_sets` is trained on, and their overlaps.
+    """
     learnt, test = originals[~tested], originals[tested]
     analyser, own = Analyser.fit(learnt, imitations[~tested], targets[~tested])
     similarities = analyser.space.compare(test, RECIPES)

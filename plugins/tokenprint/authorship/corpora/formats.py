@@ -1,4 +1,4 @@
-"""Reading rows of named fields from JSON Lines or CSV."""
+"""Parses JSON Lines and CSV files into rows of named fields."""
 
 import csv
 import io

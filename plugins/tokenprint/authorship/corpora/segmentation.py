@@ -6,7 +6,7 @@ import sentencex
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-# Indented prose is far more common in essays than indented code.
+# Indented code blocks are disabled, because in essays an indented line is nearly always prose.
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("code")
 _BREAKS = ("softbreak", "hardbreak")
 

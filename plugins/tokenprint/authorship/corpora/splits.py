@@ -9,8 +9,10 @@ from tokenprint.authorship.corpus import Skipped, Text
 from tokenprint.errors import TokenprintError
 
 _SPLITS = {"train": "train", "dev": "dev", "val": "dev", "valid": "dev", "validation": "dev", "test": "test"}
+# A larger test share narrows the intervals, and leaves fewer topics to learn from.
 _TEST_SHARE = 0.3
-_DEV_SHARE = 1 / 7  # Of what is not tested, which makes 60%, 10% and 30%.
+# This is a share of the topics that are not tested, so train, dev and test get 60%, 10% and 30%.
+_DEV_SHARE = 1 / 7
 
 
 def split_by_topic(texts: Sequence[Text]) -> tuple[list[Text], list[Skipped]]:
@@ -36,7 +38,10 @@ def split_by_topic(texts: Sequence[Text]) -> tuple[list[Text], list[Skipped]]:
 
 
 def held_out_topics(texts: Sequence[Text], share: float = _DEV_SHARE) -> set[str]:
-    """A share of the topics, whatever the texts' order. Never a model's last, which it is learnt from."""
+    """Choose `share` of the topics to hold out. The choice does not depend on the order of the texts.
+
+    Every model keeps at least one topic to be learnt from.
+    """
     topics_of_author: dict[tuple[str | None, str | None], set[str]] = defaultdict(set)
     for text in texts:
         topics_of_author[text.family, text.model].add(text.topic)

@@ -1,4 +1,4 @@
-"""Classifiers that see only the surface. A graph model that cannot beat them has learnt nothing more."""
+"""Simple baselines that use only characters or length. A graph model is useful only if it beats them."""
 
 from collections.abc import Sequence
 

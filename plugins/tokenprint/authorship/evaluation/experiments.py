@@ -46,14 +46,18 @@ class Experiments:
     rows: dict[Row, dict[str, System]] = field(default_factory=dict)
     """The system that each row stands for, for each training version."""
     outcomes: dict[tuple[System, str], list[Outcome]] = field(default_factory=dict)
-    """One for each seed."""
+    """The outcomes of each system and training version, one for each seed."""
 
     def of(self, row: Row, version: str) -> list[Outcome]:
         return self.outcomes[self.rows[row][version], version]
 
 
 def conduct(plan: Plan, versions: Sequence[str], run: Runner) -> Experiments:
-    """Depth is chosen first, on complete graphs with one seed; then thresholds and edges, with every seed."""
+    """Train every system in the plan.
+
+    Each architecture's depth is chosen first, on unfiltered graphs with one seed. The thresholds and edge encodings are
+    then compared at that depth, with every seed.
+    """
     experiments = Experiments()
 
     def train(rows: dict[Row, dict[str, System]]) -> None:
@@ -72,7 +76,7 @@ def conduct(plan: Plan, versions: Sequence[str], run: Runner) -> Experiments:
 
         return {version: best(version) for version in versions}
 
-    # First, so that a baseline that cannot be loaded stops the run before hours are spent.
+    # The baselines run first, so that one that cannot be loaded stops the run before hours are spent.
     baselines: dict[str, System] = {plan.transformer.name: plan.transformer} if plan.transformer else {}
     baselines |= {name: name for name in SURFACE_MODELS}
     train({Row(name): dict.fromkeys(versions, system) for name, system in baselines.items()})

@@ -9,10 +9,13 @@ from tqdm import trange
 
 from tokenprint.authorship import pretrained
 
+# These are usual settings for fine-tuning: few, small steps, so that the model keeps what pretraining taught it.
 _EPOCHS = 5
 _LEARNING_RATE = 1e-5
 _WEIGHT_DECAY = 0.01
-_BATCH = 4  # The paper gives none. Small, so that a small corpus still makes enough steps.
+# The paper gives no batch size. A small one lets a small corpus still make enough steps.
+_BATCH = 4
+# The context length of the default baseline, Longformer.
 _MAX_TOKENS = 4096
 
 

@@ -1,4 +1,4 @@
-"""Writing an evaluation's tables, figures and confusion matrices."""
+"""Saves an evaluation's tables, figures and confusion matrices."""
 
 import json
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""The figures that the experiments' guesses come to."""
+"""Turns the experiments' guesses into scores and confusion matrices."""
 
 from dataclasses import dataclass
 
@@ -19,7 +19,7 @@ class ColumnResults:
     edge_gains: list[tuple[Row, metrics.Score]]
     """For each control of the edges, how far the same network with its real edges beats it."""
     confusions: list[tuple[str, metrics.Confusion]]
-    """For each model, summed over the seeds."""
+    """Each model's confusion matrix, summed over the seeds."""
 
 
 @dataclass(frozen=True)

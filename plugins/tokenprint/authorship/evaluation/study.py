@@ -23,7 +23,7 @@ class Column:
 class Study:
     label: str
     train: dict[str, list[Text]]
-    """Original texts, by version; so is `dev`."""
+    """The original texts to train on, by version. `dev` is arranged in the same way."""
     dev: dict[str, list[Text]]
     test: list[Text]
 
@@ -35,7 +35,7 @@ class Study:
         return sorted(set(labels_of(self.train[version], self.label)))
 
     def columns(self) -> dict[Column, list[int]]:
-        """Each column's positions in `test`. A label that a version never learnt is not held against it."""
+        """Return each column's positions in `test`. A version is tested only on the labels that it learnt."""
         columns: dict[Column, list[int]] = {}
         for version in self.train:
             learnt = self.labels(version)
@@ -47,7 +47,10 @@ class Study:
 
 
 def arrange(corpus: Sequence[Text], label: str = "family") -> tuple[Study, list[Skipped]]:
-    """The study, and the texts set aside. Models are told apart all at once, families version by version."""
+    """Return the study, and the texts that were set aside.
+
+    With the label `family`, each version is trained separately. With `model`, all versions are trained together.
+    """
     usable, skipped = screen(corpus)
     labels_of(usable, label)
     if label == "family" and any(text.version for text in usable):

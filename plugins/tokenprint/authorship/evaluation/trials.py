@@ -23,7 +23,7 @@ from tokenprint.authorship.graphs import fitting
 from tokenprint.authorship.graphs.builder import Edges, Graph, GraphBuilder
 from tokenprint.authorship.graphs.networks import Design
 
-_RECIPE = 1  # Raise with any change to training, or old outcomes would be served from the cache.
+_RECIPE = 1  # Increase this whenever training changes, or the cache will serve outdated outcomes.
 
 Control = Literal["no edges", "shuffled edges", "shuffled labels"]
 SURFACE_MODELS = {"character n-grams": baselines.character_ngrams, "length alone": baselines.length_alone}
@@ -54,7 +54,7 @@ class Trial:
 
 class Outcome(BaseModel):
     guesses: list[str]
-    """For each of the study's test texts."""
+    """The guessed label of each of the study's test texts."""
     dev_loss: float = 0.0
     hardware: str
 
@@ -63,7 +63,7 @@ Runner = Callable[[Sequence[Trial]], dict[Trial, Outcome]]
 
 
 def controlled(graph: Graph, edges: Edges, control: Control | None, rng: np.random.Generator) -> Edges:
-    """Shuffling keeps the graph's shape and scores, and changes which sentence sits at which node."""
+    """Apply `control` to the edges. Shuffling keeps the shape and scores, and moves sentences to other nodes."""
     if control == "no edges":
         return Edges(edges.ends[:, :0], edges.features[:0])
     if control == "shuffled edges":
@@ -134,7 +134,8 @@ def runner(study: Study, builder: GraphBuilder, jobs: int = 1) -> Iterator[Runne
 @contextmanager
 def _in_workers(bench: _Bench, jobs: int) -> Iterator[Callable[[list[Trial]], list[bytes]]]:
     context = multiprocessing.get_context("spawn")  # A forked process cannot use the GPU.
-    # As an argument, the bench would make each worker's start wait for the imports of the one before.
+    # The bench goes through a queue. If it were an argument, each worker could start only after the previous one had
+    # finished its imports.
     delivery: Queue[_Bench] = context.Queue()
     delivery.cancel_join_thread()
     for _ in range(jobs):

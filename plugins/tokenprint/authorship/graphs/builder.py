@@ -15,7 +15,7 @@ from tokenprint.authorship.graphs.relations import RELATIONS, Probabilities, Sco
 @dataclass(frozen=True)
 class Edges:
     ends: NDArray[np.int64]
-    """Sources in one row, targets in the other."""
+    """The first row holds each edge's source node, and the second its target."""
     features: NDArray[np.float32]
 
 

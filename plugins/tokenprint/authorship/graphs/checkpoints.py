@@ -1,4 +1,4 @@
-"""A trained model on disk: a JSON description beside its safetensors weights."""
+"""Saves and loads a trained network as a JSON description beside its safetensors weights."""
 
 from pathlib import Path
 from typing import Self, TypeVar
@@ -16,7 +16,7 @@ Description = TypeVar("Description", bound=BaseModel)
 
 
 class Provenance(BaseModel):
-    """The pretrained model that a trained one was built on, and is useless without."""
+    """Names the pretrained model that a network was trained with. The network works with no other."""
 
     name: str
     identity: str

@@ -1,4 +1,4 @@
-"""The paper's attributor: one graph network, with the encoder and scorer that its graphs came from."""
+"""The paper's classifier: one graph network, with the encoder and scorer that built its graphs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -42,7 +42,7 @@ class GraphClassifier:
     def train(
         cls, texts: Sequence[Text], builder: GraphBuilder, design: Design, label: str = "family", seed: int = 0
     ) -> Self:
-        """A seventh of the topics is held out to stop the training."""
+        """Train a classifier. A seventh of the topics is held out, to decide when to stop."""
         truth = labels_of(texts, label)
         labels = sorted(set(truth))
         dev_topics = held_out_topics(texts)

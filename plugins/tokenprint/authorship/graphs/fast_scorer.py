@@ -19,12 +19,19 @@ from tokenprint.authorship.pretrained import best_device
 
 FILE = "scorer.json"
 
+# A narrow hidden layer keeps each pair cheap to score, at some cost in capacity.
 _WIDTH = 128
+# Sets of labelled pairs are small, so dropout is fairly strong, to limit overfitting.
 _DROPOUT = 0.3
+# More epochs fit the training pairs better, and risk overfitting their domain.
 _EPOCHS = 10
+# A small set gets extra epochs, so that the optimiser still takes about this many steps.
 _MIN_STEPS = 400
+# Larger batches run faster, and give fewer steps in each epoch.
 _BATCH = 128
+# The peak of the one-cycle schedule. It is high because the head is small and starts untrained.
 _LEARNING_RATE = 2e-3
+# This bounds the memory that scoring a long text takes.
 _PAIRS_AT_ONCE = 4096
 
 
@@ -34,7 +41,7 @@ class ScorerDescription(BaseModel):
     encoder: checkpoints.Provenance
     node_size: int
     source: str
-    """What it learnt from, which its licence depends on."""
+    """The data or model that the scorer learnt from, which decides the scorer's licence."""
 
 
 class _Head(nn.Module):
@@ -51,7 +58,7 @@ class _Head(nn.Module):
         first, second = (side * side.shape[1] ** 0.5 for side in (first, second))
         sides = self.sides(self.dropout(torch.cat([first, second], dim=1)))
         contrast = self.contrast(self.dropout(torch.cat([first * second, (first - second).abs()], dim=1)))
-        # The cosine carries over to other domains best, so it starts out loudest.
+        # The cosine transfers to other domains best, so it is scaled to outweigh the other inputs when training starts.
         hidden = 0.3 * (sides + contrast) + self.cosine(8 * cosine - 2)
         logits: torch.Tensor = self.out(self.dropout(nn.functional.gelu(hidden)))
         return logits
@@ -68,7 +75,11 @@ class FastScorer(Scorer):
 
     @classmethod
     def fit(cls, examples: Sequence[Pair], encoder: Encoder, source: str, *, balance: bool, seed: int = 0) -> Self:
-        """`balance` favours the rare relations, as macro-F1 does. Without it, probabilities are imitated."""
+        """Train a scorer on `examples`.
+
+        With `balance`, rare relations weigh more, which suits macro-F1. Without it, the scorer learns to reproduce the
+        examples' probabilities.
+        """
         device = best_device()
         sides = encoder.embed_each([[pair.first for pair in examples], [pair.second for pair in examples]])
         first, second = (torch.from_numpy(side).to(device) for side in sides)

@@ -13,16 +13,17 @@ from tokenprint.authorship.graphs.builder import Edges, Graph
 from tokenprint.authorship.graphs.networks import Design, GraphNetwork
 from tokenprint.authorship.pretrained import best_device
 
+# Training stops after EPOCHS, or sooner once the dev loss has not improved for PATIENCE epochs.
 EPOCHS = 30
 PATIENCE = 5
 
-# The paper gives neither.
+# The paper gives no batch size or learning rate. These are usual values for a small network trained with AdamW.
 _BATCH = 32
 _LEARNING_RATE = 5e-4
 
 
 def example(graph: Graph, edges: Edges, label: int = 0) -> Any:
-    """One graph as the networks read it."""
+    """Convert a graph to the form that PyTorch Geometric takes."""
     return Data(
         x=torch.from_numpy(graph.vectors),
         edge_index=torch.from_numpy(edges.ends),
@@ -34,7 +35,7 @@ def example(graph: Graph, edges: Edges, label: int = 0) -> Any:
 def fit(
     design: Design, labels: int, train: Sequence[Any], dev: Sequence[Any], seed: int, *, progress: bool = True
 ) -> tuple[GraphNetwork, float]:
-    """The network at the epoch of least loss on `dev`, and that loss."""
+    """Train a network. Return it as it was at the epoch of least loss on `dev`, with that loss."""
     torch.manual_seed(seed)
     network = GraphNetwork(design, train[0].x.shape[1], labels).to(best_device())
     optimizer = torch.optim.AdamW(network.parameters(), _LEARNING_RATE, fused=True)
@@ -43,7 +44,7 @@ def fit(
     for epoch in trange(EPOCHS, desc="Training", unit="epoch", leave=False, disable=None if progress else True):
         network.train()
         for batch in DataLoader(train, _BATCH, shuffle=True):
-            if batch.num_nodes == 1:  # GPS's batch normalisation needs two.
+            if batch.num_nodes == 1:  # GPS's batch normalisation needs at least two nodes.
                 continue
             batch = batch.to(best_device())
             optimizer.zero_grad()

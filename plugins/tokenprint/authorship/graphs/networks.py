@@ -10,6 +10,7 @@ from torch_geometric.nn import AttentionalAggregation, GATConv, GCNConv, GINECon
 from tokenprint.authorship import defaults
 from tokenprint.authorship.graphs.relations import RELATIONS
 
+# These are moderate sizes. A larger network trains more slowly and overfits a small corpus sooner.
 _WIDTH = 256
 _HEADS = 4
 _DROPOUT = 0.2
@@ -52,7 +53,7 @@ class GraphNetwork(nn.Module):
         )
 
     def forward(self, graphs: Any) -> torch.Tensor:
-        # Embeddings have unit length, where the layers' initial weights expect unit variance.
+        # The embeddings have unit length, so they are scaled to the unit variance that the initial weights expect.
         nodes = self.project(self._dropped(graphs.x * graphs.x.shape[1] ** 0.5))
         inputs = {"edge_attr": graphs.edge_attr} if self._design.reads_edge_features else {}
         if self._design.architecture == "gps":

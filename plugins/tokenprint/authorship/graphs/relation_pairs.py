@@ -1,4 +1,4 @@
-"""What a relation scorer learns from and is tested on: pairs labelled in a file, or by another scorer."""
+"""Pairs of sentences that train and test a relation scorer, labelled in a file or by another scorer."""
 
 import random
 from collections.abc import Sequence

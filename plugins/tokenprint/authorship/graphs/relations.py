@@ -1,4 +1,4 @@
-"""Scoring how each unit of a text bears on the later ones."""
+"""Scores the relation between each unit (roughly, each sentence) of a text and the units after it."""
 
 import re
 from abc import ABC, abstractmethod
@@ -17,7 +17,7 @@ from tokenprint.errors import TokenprintError
 
 RELATIONS = ("inference", "conflict", "rephrase", "none")
 REACH = 64
-"""How many earlier units each unit is paired with. Past this, pairs grow with length and not its square."""
+"""How many earlier units each unit is paired with. The limit keeps a long text's cost linear in its length."""
 
 Probabilities = NDArray[np.float32]
 """A row for each pair, a column for each of `RELATIONS`."""
@@ -30,11 +30,12 @@ _SYNONYMS = {
     "neutral": "none",
     "norelation": "none",
 }
+# This is ample for two sentences, and bounds the cost of an unusually long pair.
 _MAX_TOKENS = 256
 
 
 def pairs(unit_count: int) -> NDArray[np.int64]:
-    """The earlier units' positions in one row, the later units' in the other."""
+    """Return the pairs to score, with the earlier units' positions in one row and the later units' in the other."""
     found = [(earlier, later) for later in range(unit_count) for earlier in range(max(0, later - REACH), later)]
     return np.array(found, np.int64).reshape(-1, 2).T
 
@@ -66,12 +67,12 @@ class Scorer(ABC):
 
     @staticmethod
     def _texts_at_once(texts: Sequence[Sequence[str]]) -> int:
-        """About 500 units' worth: enough to fill batches, little enough to show progress."""
+        """Return how many texts hold about 500 units, which fills batches and still shows progress often."""
         return max(1, 500 * len(texts) // max(1, sum(map(len, texts))))
 
 
 class CrossEncoder(Scorer):
-    """Reads each pair with a transformer: the paper's argument model, or any entailment model."""
+    """Scores each pair with a transformer: the paper's argument model, or any entailment model."""
 
     def __init__(self, name: str = defaults.CROSS_ENCODER, dtype: torch.dtype | None = None) -> None:
         self.name = name

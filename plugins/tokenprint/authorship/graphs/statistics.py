@@ -15,6 +15,7 @@ from tokenprint.authorship.graphs.builder import Edges, Graph
 from tokenprint.errors import TokenprintError
 from tokenprint.markdown import table
 
+# The value in McCarthy and Jarvis's definition of MTLD.
 _MTLD_THRESHOLD = 0.72
 _CLAUSES = frozenset({"acl", "conj", "advcl", "ccomp", "csubj", "discourse", "parataxis"})
 
@@ -24,7 +25,10 @@ def words(text: str) -> list[str]:
 
 
 def mtld(tokens: Sequence[str]) -> float:
-    """McCarthy and Jarvis's lexical diversity: the words it takes for the distinct share to fall to 72%."""
+    """Return McCarthy and Jarvis's lexical diversity (MTLD).
+
+    It is the mean number of words that it takes for the share of distinct words to fall to 72%.
+    """
 
     def one_way(sequence: Sequence[str]) -> float:
         factors, length, seen = 0.0, 0, set()

@@ -13,10 +13,12 @@ from tokenprint.authorship.corpus import Skipped, Text
 from tokenprint.authorship.graphs.encoder import Encoder, Vectors
 from tokenprint.authorship.rewriting.rewriters import Rewriter
 
-# A line's heading, quotation or list marks, then its prose. A line that starts in lower case only wraps.
+# This matches a line's heading, quotation or list marks, then its prose. A following line that starts in lower case
+# continues the same paragraph.
 _PARAGRAPH = re.compile(
     r"^(?P<marks>[ \t]*(?:(?:#+|>|[-*+]|\d+[.)])[ \t]+)*)(?P<prose>.*(?:\n[ \t]*[a-z].*)*)", re.MULTILINE
 )
+# A rewrite under half or over twice its original's length has probably lost or invented content.
 _LENGTH_RATIOS = (0.5, 2.0)
 
 
@@ -74,7 +76,7 @@ def _problem(before: list[str], after: list[str | None], similarity: float, leas
 
 
 def _similarities(before: list[str], after: list[str], encoder: Encoder) -> list[float]:
-    # From sentences, which the graphs need embedded anyway.
+    # A paragraph's vector is the sum of its sentences' vectors, which the graphs need too, so the cache is shared.
     meanings = [_meaning(vectors) for vectors in encoder.embed_each(list(map(units, before + after)))]
     return [float(one @ other) for one, other in zip(meanings, meanings[len(before) :], strict=False)]
 

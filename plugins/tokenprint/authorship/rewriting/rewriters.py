@@ -12,9 +12,9 @@ from tokenprint.authorship.cache import cached, digest
 from tokenprint.authorship.corpora.segmentation import units
 
 Rewriter = Callable[[Sequence[str]], list[str | None]]
-"""A reply for each paragraph or prompt; None where there was none."""
+"""A function that returns a reply for each paragraph or prompt, or None where it got no reply."""
 
-# DIPPER's codes are 100 less the diversity, so this is the paper's L60, O60.
+# DIPPER takes 100 minus the diversity wanted, so 40 gives the paper's lexical and order diversity of 60.
 _DIPPER_PROMPT = "lexical = 40, order = 40 <sent> {} </sent>"
 _DIPPER_SENTENCES = 6  # Keeps a long paragraph within the 512 tokens that it was trained on.
 _REPLY_ONLY = "Keep its meaning. Reply with the result and nothing else."
@@ -27,7 +27,7 @@ def local_rewriter(method: str, name: str | None = None) -> Rewriter:
         return _in_windows(_prompted(_DIPPER_PROMPT, paraphraser), _DIPPER_SENTENCES)
     english, pivot = ("en", "English"), defaults.PIVOTS[method]
     name = name or defaults.TRANSLATOR
-    # Sentence by sentence: given a whole paragraph, these translators drop its last sentences.
+    # Each sentence is translated alone, because these translators drop the last sentences of a whole paragraph.
     return _in_windows(_chained(_translator(name, english, pivot), _translator(name, pivot, english)), 1)
 
 
@@ -44,7 +44,11 @@ def endpoint_rewriter(method: str, complete: Rewriter) -> Rewriter:
 
 
 def _translator(name: str, source: tuple[str, str], target: tuple[str, str]) -> Rewriter:
-    """A name with `{source}` and `{target}` is one model for each direction; any other takes instructions."""
+    """Return a translator from `source` to `target`.
+
+    A name with `{source}` and `{target}` stands for one model in each direction. Any other model is told the direction
+    in its prompt.
+    """
     if "{target}" in name:
         return _Generator(name.replace("{source}", source[0]).replace("{target}", target[0]))
     return _prompted(f"translate {source[1]} to {target[1]}: {{}}", _Generator(name))

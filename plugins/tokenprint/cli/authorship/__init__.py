@@ -1,4 +1,7 @@
-"""`tokenprint authorship`. Importing this needs nothing from the extra: each command imports its own."""
+"""The `tokenprint authorship` group of commands.
+
+Each command imports the `authorship` extra only when it runs, so that help works without the extra.
+"""
 
 from typing import Any
 

@@ -18,6 +18,7 @@ EXISTING = click.Path(exists=True, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 FILE = click.Path(dir_okay=False, path_type=Path)
 
+# Enough skipped texts to show a pattern without flooding the terminal.
 _LISTED = 20
 
 encoder_option = click.option(
@@ -52,7 +53,7 @@ def graph_builder(scorer: str, encoder: str | None) -> "GraphBuilder":
 
 
 def make_folder(folder: Path) -> None:
-    """Called before the work, so that a bad --out does not waste it."""
+    """Create `folder`. Commands call this first, so that a bad --out fails before any slow work."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -13,6 +13,7 @@ from tokenprint.authorship.corpus import ORIGINAL, read_corpus, screen, write_co
 from tokenprint.cli.authorship import common
 from tokenprint.errors import TokenprintError
 
+# The length that the essay prompts ask for. Essays outside it are still kept.
 _ESSAY_WORDS = range(400, 601)
 
 _suite_option = click.option("--suite", type=common.FOLDER, default=".", show_default=True, help="The suite's folder.")

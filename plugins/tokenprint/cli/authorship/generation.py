@@ -19,7 +19,7 @@ class Author:
 
 
 def authors(suite: Path, requests: list[str]) -> list[Author]:
-    """Reads `ID[=FAMILY[/VERSION]]`. No requests means every model that declares a family."""
+    """Parse each request as `ID[=FAMILY[/VERSION]]`. With no requests, return every model that declares a family."""
     targets = read_roster(Suite.open(suite)).targets
     found: dict[str, Author] = {}
     for request in requests or [name for name, target in targets.items() if target.named and target.family]:
@@ -31,7 +31,7 @@ def authors(suite: Path, requests: list[str]) -> list[Author]:
             raise TokenprintError(f"{name} has no `family` in models.toml. Add one, or write {name}=FAMILY.")
         if name in found:
             raise TokenprintError(f"{name} is named twice. Give each model one label.")
-        # One spelling for each family, since a corpus with two is refused.
+        # Reuse the first spelling of a family, because `read_corpus` refuses a corpus that has two.
         declared = next((a.family for a in found.values() if a.family.casefold() == declared.casefold()), declared)
         found[name] = Author(name, declared, version or None)
     if not found:

@@ -10,6 +10,7 @@ from tokenprint.cli.authorship import common
 from tokenprint.errors import TokenprintError
 from tokenprint.files import write_atomically
 
+# This only catches a wrong or nearly empty file. A useful scorer needs far more pairs.
 _MIN_PAIRS = 20
 
 

@@ -52,30 +52,39 @@ def arrange(corpus: Sequence[Text], label: str = "family") -> tuple[Study, list[
     With the label `family`, each version is trained separately. With `model`, all versions are trained together.
     """
     usable, skipped = screen(corpus)
-    labels_of(usable, label)
-    if label == "family" and any(text.version for text in usable):
-        labels_of(usable, "version")
-    else:
-        usable = [replace(text, version=_ALL_VERSIONS) for text in usable]
-    texts, leaked = split_by_topic(usable)
+    texts, leaked = split_by_topic(_with_versions(usable, label))
     skipped += leaked
     train, dev = {}, {}
     for version in sorted({str(text.version) for text in texts}):
-        originals = [text for text in texts if text.version == version and text.variant == ORIGINAL]
-        training = [text for text in originals if text.split == "train"]
-        try:
-            learnable, too_few = screen_for_training(training, label)
-        except TokenprintError as error:
-            skipped += [Skipped(text.id, f"in the version {version!r}: {error}") for text in training]
-            continue
-        skipped += too_few
-        learnt = set(labels_of(learnable, label))
-        if stopping := [text for text in originals if text.split == "dev" and getattr(text, label) in learnt]:
+        learnable, stopping, set_aside = _train_and_dev(texts, version, label)
+        skipped += set_aside
+        if learnable:
             train[version], dev[version] = learnable, stopping
-        else:
-            skipped += [Skipped(text.id, f"the version {version!r} has no dev texts") for text in learnable]
     study = Study(label, train, dev, [text for text in texts if text.split == "test"])
     if not study.columns():
         cause = f" {len(skipped)} texts were set aside; the last: {skipped[-1].reason}" if skipped else ""
         raise TokenprintError(f"Evaluation needs texts to train on, and texts on other topics to test.{cause}")
     return study, skipped
+
+
+def _with_versions(texts: list[Text], label: str) -> list[Text]:
+    """Check that every text is labelled, and give all one version unless versions are to be trained separately."""
+    labels_of(texts, label)
+    if label == "family" and any(text.version for text in texts):
+        labels_of(texts, "version")
+        return texts
+    return [replace(text, version=_ALL_VERSIONS) for text in texts]
+
+
+def _train_and_dev(texts: Sequence[Text], version: str, label: str) -> tuple[list[Text], list[Text], list[Skipped]]:
+    """Return a version's training texts, dev texts and skipped texts. The first two are empty if it cannot train."""
+    originals = [text for text in texts if text.version == version and text.variant == ORIGINAL]
+    training = [text for text in originals if text.split == "train"]
+    try:
+        learnable, too_few = screen_for_training(training, label)
+    except TokenprintError as error:
+        return [], [], [Skipped(text.id, f"in the version {version!r}: {error}") for text in training]
+    learnt = set(labels_of(learnable, label))
+    if dev := [text for text in originals if text.split == "dev" and getattr(text, label) in learnt]:
+        return learnable, dev, too_few
+    return [], [], too_few + [Skipped(text.id, f"the version {version!r} has no dev texts") for text in learnable]

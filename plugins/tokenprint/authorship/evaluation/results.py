@@ -1,4 +1,4 @@
-"""The figures that the experiments' guesses come to."""
+"""Turns the experiments' guesses into scores and confusion matrices."""
 
 from dataclasses import dataclass
 
@@ -7,8 +7,8 @@ from tokenprint.authorship.corpus import labels_of
 from tokenprint.authorship.evaluation.experiments import CHOSEN, EDGE_CONTROLS, Experiments, Plan, Row, conduct
 from tokenprint.authorship.evaluation.study import Column, Study
 from tokenprint.authorship.evaluation.trials import Network, runner
-from tokenprint.authorship.graphs import GraphBuilder
-from tokenprint.authorship.networks import Design
+from tokenprint.authorship.graphs.builder import GraphBuilder
+from tokenprint.authorship.graphs.networks import Design
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class ColumnResults:
     edge_gains: list[tuple[Row, metrics.Score]]
     """For each control of the edges, how far the same network with its real edges beats it."""
     confusions: list[tuple[str, metrics.Confusion]]
-    """For each model, summed over the seeds."""
+    """Each model's confusion matrix, summed over the seeds."""
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,13 @@
-"""`tokenprint authorship`. Importing this needs nothing from the extra: each command imports its own."""
+"""The `tokenprint authorship` group of commands.
+
+Each command imports the `authorship` extra only when it runs, so that help works without the extra.
+"""
 
 from typing import Any
 
 import click
 
-from tokenprint.authorship.commands import attribution, corpora, research
+from tokenprint.cli.authorship import attribution, corpora, research
 from tokenprint.errors import TokenprintError
 
 EXTRA_MODULES = frozenset(

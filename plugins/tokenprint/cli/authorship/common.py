@@ -12,12 +12,13 @@ from tokenprint.errors import TokenprintError
 from tokenprint.redaction import printable
 
 if TYPE_CHECKING:
-    from tokenprint.authorship.graphs import GraphBuilder
+    from tokenprint.authorship.graphs.builder import GraphBuilder
 
 EXISTING = click.Path(exists=True, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 FILE = click.Path(dir_okay=False, path_type=Path)
 
+# Enough skipped texts to show a pattern without flooding the terminal.
 _LISTED = 20
 
 encoder_option = click.option(
@@ -40,10 +41,10 @@ label_option = click.option(
 
 
 def graph_builder(scorer: str, encoder: str | None) -> "GraphBuilder":
-    from tokenprint.authorship import fast_scorer
-    from tokenprint.authorship.encoder import Encoder
-    from tokenprint.authorship.graphs import GraphBuilder
-    from tokenprint.authorship.relations import CrossEncoder
+    from tokenprint.authorship.graphs import fast_scorer
+    from tokenprint.authorship.graphs.builder import GraphBuilder
+    from tokenprint.authorship.graphs.encoder import Encoder
+    from tokenprint.authorship.graphs.relations import CrossEncoder
 
     if not (Path(scorer) / fast_scorer.FILE).is_file():
         return GraphBuilder(Encoder(encoder or defaults.ENCODER), CrossEncoder(scorer))
@@ -52,7 +53,7 @@ def graph_builder(scorer: str, encoder: str | None) -> "GraphBuilder":
 
 
 def make_folder(folder: Path) -> None:
-    """Called before the work, so that a bad --out does not waste it."""
+    """Create `folder`. Commands call this first, so that a bad --out fails before any slow work."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -7,15 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenprint.authorship import defaults
-from tokenprint.authorship.encoder import Encoder, Vectors
-from tokenprint.authorship.relations import RELATIONS, Probabilities, Scorer, pairs
-from tokenprint.authorship.segmentation import units
+from tokenprint.authorship.corpora.segmentation import units
+from tokenprint.authorship.graphs.encoder import Encoder, Vectors
+from tokenprint.authorship.graphs.relations import RELATIONS, Probabilities, Scorer, pairs
 
 
 @dataclass(frozen=True)
 class Edges:
     ends: NDArray[np.int64]
-    """Sources in one row, targets in the other."""
+    """The first row holds each edge's source node, and the second its target."""
     features: NDArray[np.float32]
 
 

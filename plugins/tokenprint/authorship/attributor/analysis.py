@@ -1,4 +1,4 @@
-"""All that training fits, and what it makes of a batch of texts."""
+"""Applies the fitted models to a batch of texts. `decision` turns the result into attributions."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,14 +7,14 @@ from typing import Self
 import numpy as np
 
 from tokenprint.authorship.attributor.features import Features, Flags, Floats
-from tokenprint.authorship.attributor.rewriting import Detector, ParaphraseClassifier
+from tokenprint.authorship.attributor.paraphrases import Detector, ParaphraseClassifier
 from tokenprint.authorship.attributor.similarity import Similarities, Space
 from tokenprint.authorship.attributor.style import RECIPES, Evidence, Style
 
 
 @dataclass(frozen=True)
-class Reading:
-    """A row for each text."""
+class Analysis:
+    """What the fitted models found. Every field has a row for each text."""
 
     evidence: Evidence
     paraphrase_scores: Floats
@@ -32,7 +32,7 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Reader:
+class Analyser:
     space: Space
     style: Style
     detector: Detector
@@ -40,14 +40,14 @@ class Reader:
 
     @classmethod
     def fit(cls, originals: Features, imitations: Features, targets: Floats) -> tuple[Self, dict[str, Similarities]]:
-        """The reader, and the similarities among the originals, from which other styles can be fitted."""
+        """Return the analyser, and the similarities among the originals, which calibration reuses."""
         space, own = Space.fit(originals, RECIPES)
         style = Style.fit(own, originals.measures["habits"], targets)
         detector = Detector.fit(originals, imitations)
         return cls(space, style, detector, ParaphraseClassifier.fit(imitations, targets)), own
 
-    def read(self, features: Features) -> Reading:
-        return Reading(
+    def analyse(self, features: Features) -> Analysis:
+        return Analysis(
             self.style.evidence(self.space.compare(features, RECIPES), features.measures["habits"]),
             self.paraphrases.scores(features),
             self.detector.suspect(features),
@@ -55,6 +55,6 @@ class Reader:
         )
 
     def overlaps(self, features: Features) -> Floats:
-        """For each two texts, how alike they are in what the training texts leave unexplained."""
+        """Return how alike each two texts are in the part that the training texts do not explain."""
         mutual = self.space.among(features, RECIPES["everything"])
         return self.style.overlaps(self.space.compare(features, RECIPES), mutual)

@@ -2,44 +2,21 @@
 
 import json
 import re
+import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from tokenprint.files import write_atomically
-from tokenprint.method import Method, MethodName, get_method
+from tokenprint.method import METHODS, Method, get_method
 from tokenprint.method.rewriting import REWRITINGS
-from tokenprint.references import LIBRARY_FILE, Reference, library
-from tokenprint.vocabularies import SOURCES, Vocabulary, load_named
+from tokenprint.references.library import LIBRARY_FILE, bundled_library
+from tokenprint.references.reference import Reference
+from tokenprint.vocabularies import Vocabulary, VocabularyUnavailable, load_named
+from tokenprint.vocabularies.sources import ENTRIES, Entry, HubFile
 
-USED_BY = {
-    "o200k": ["GPT-4o, GPT-4.1 and GPT-5", "OpenAI o1, o3 and o4-mini", "gpt-oss"],
-    "cl100k": ["GPT-4 and GPT-3.5"],
-    "p50k": ["Codex (2021), text-davinci-002 and text-davinci-003"],
-    "llama3": ["Llama 3, 3.1, 3.2 and 3.3"],
-    "llama4": ["Llama 4"],
-    "qwen2": ["Qwen 2, 2.5 and 3"],
-    "tekken": ["Mistral NeMo and later Mistral models that ship tekken.json"],
-    "mistral-v1": ["Mistral 7B and Mixtral"],
-    "mistral-v7": ["Mistral Large 2"],
-    "gpt2": ["GPT-2"],
-    "roberta": ["RoBERTa and BART"],
-    "smollm2": ["SmolLM2"],
-    "t5": ["T5"],
-    "xlm-r": ["XLM-RoBERTa"],
-    "bert": ["BERT and DistilBERT, uncased"],
-    "bert-cased": ["BERT, cased"],
-    "bert-multilingual": ["Multilingual BERT, cased"],
-    "whisper": ["Whisper, multilingual"],
-}
-
-OTHER_NAMES = {
-    "o200k": ["o200k_base", "o200k_harmony"],
-    "cl100k": ["cl100k_base"],
-    "p50k": ["p50k_base"],
-    "qwen2": ["qwen2.5", "qwen3"],
-    "gpt2": ["r50k_base"],
-}
+Figures = dict[str, dict[str, Any]]
+"""One vocabulary's rows and rewritten rows, by the method's label."""
 
 
 def reference_from(name: str, origin: str, vocabulary: Vocabulary, method: Method) -> Reference:
@@ -53,22 +30,74 @@ def reference_from(name: str, origin: str, vocabulary: Vocabulary, method: Metho
     return Reference(name, (), (), origin, vocabulary.sha256, rows, rewritten)
 
 
-def rebuild(path: Path = LIBRARY_FILE) -> Path:
-    """Count every named vocabulary again, fetching those not yet cached, and write the library."""
-    methods = [get_method(name) for name in get_args(MethodName)]
-    entries: dict[tuple[tuple[int, ...], ...], dict[str, Any]] = {}
-    for name, source in SOURCES.items():
-        counted = {m.label: reference_from(name, source.origin, load_named(name), m) for m in methods}
-        first_seen = {"name": name, "aliases": [], "used_by": [], "origin": source.origin, "sha256": source.sha256} | {
-            label: {"rows": each.rows, "rewritten": each.rewritten} for label, each in counted.items()
-        }
-        entry = entries.setdefault(tuple(each.rows for each in counted.values()), first_seen)
-        entry["aliases"] += [alias for alias in [name, *OTHER_NAMES.get(name, [])] if alias != entry["name"]]
-        entry["used_by"] += USED_BY.get(name, [])
-    document = {"methods": {m.label: m.hash for m in methods}, "references": list(entries.values())}
+def _to_stderr(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def rebuild(
+    path: Path = LIBRARY_FILE,
+    *,
+    load: Callable[[str], Vocabulary] = load_named,
+    say: Callable[[str], None] = _to_stderr,
+) -> Path:
+    """Count every vocabulary again and write the library. One that cannot be had keeps its bundled figures."""
+    methods = [get_method(name) for name in METHODS]
+    references = []
+    for entry in ENTRIES.values():
+        try:
+            figures = _stated_figures(entry) if entry.reconstructed else _counted_figures(load(entry.name), methods)
+        except VocabularyUnavailable as error:
+            figures = _bundled_figures(entry, methods)
+            outcome = "keeps its figures" if figures else "has no figures, and is left out"
+            say(f"{entry.name} was not counted, so it {outcome}: {error}")
+        references.append(_facts(entry) | _with_variants(entry, figures, methods))
+    document = {"methods": {method.label: method.hash for method in methods}, "references": references}
     write_atomically(path, _readable_json(document).encode())
-    library.cache_clear()
+    bundled_library.cache_clear()
     return path
+
+
+def _stated_figures(entry: Entry) -> Figures:
+    return {label: {"rows": rows, "rewritten": {}} for label, rows in entry.rows.items()}
+
+
+def _counted_figures(vocabulary: Vocabulary, methods: list[Method]) -> Figures:
+    counted = {method.label: reference_from("", "", vocabulary, method) for method in methods}
+    return {label: {"rows": each.rows, "rewritten": each.rewritten} for label, each in counted.items()}
+
+
+def _bundled_figures(entry: Entry, methods: list[Method]) -> Figures:
+    """The figures in the bundled library, if they were counted from the same file and the same strings."""
+    document = json.loads(LIBRARY_FILE.read_bytes())
+    wanted = (entry.name, entry.files[entry.name].sha256)
+    stored: Figures = next((each for each in document["references"] if (each["name"], each["sha256"]) == wanted), {})
+    unchanged = (method.label for method in methods if document["methods"].get(method.label) == method.hash)
+    return {label: stored[label] for label in unchanged if label in stored}
+
+
+def _with_variants(entry: Entry, figures: Figures, methods: list[Method]) -> Figures:
+    def variants(method: Method) -> list[list[int]]:
+        costs = dict(zip(method.ids, figures[method.label]["rows"], strict=True))
+        return [list({**costs, **each[method.label]}.values()) for each in entry.variants if method.label in each]
+
+    return {m.label: figures[m.label] | {"variants": variants(m)} for m in methods if m.label in figures}
+
+
+def _facts(entry: Entry) -> dict[str, Any]:
+    file = entry.files.get(entry.name)
+    fetched_from = [each.repository for each in entry.files.values() if isinstance(each, HubFile)]
+    return {
+        "name": entry.name,
+        "maker": entry.maker,
+        "aliases": [*entry.aliases, *(name for name in entry.files if name != entry.name)],
+        "used_by": entry.used_by,
+        "repositories": [*fetched_from, *entry.repositories],
+        "origin": file.origin if file else f"reconstructed by {entry.reconstructed}",
+        "sha256": file.sha256 if file else "",
+        "verified": entry.verified,
+        "reconstructed": bool(entry.reconstructed),
+        "tiktoken": entry.tiktoken,
+    }
 
 
 def _readable_json(document: dict[str, Any]) -> str:

@@ -26,7 +26,7 @@ def load_hub(repository: str, *, pattern: str | None = None) -> Vocabulary:
         raise VocabularyUnavailable(f"{repository} has no usable tokenizer file: {reason}") from error
 
 
-def download(repository: str, revision: str, member: str) -> bytes:
+def download(repository: str, revision: str | None, member: str) -> bytes:
     import huggingface_hub
 
     with _stating_the_cause(repository):

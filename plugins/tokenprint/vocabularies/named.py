@@ -1,6 +1,7 @@
 """The makers' vocabularies by name, fetched on first use and checked against their pinned hashes."""
 
 import hashlib
+import json
 import subprocess
 import sys
 import tempfile
@@ -10,9 +11,10 @@ from pathlib import Path
 
 from tokenprint.errors import TokenprintError
 from tokenprint.files import cache_directory, write_atomically
+from tokenprint.method import get_method
 from tokenprint.vocabularies import hub
 from tokenprint.vocabularies.formats import Vocabulary, VocabularyUnavailable, load_file
-from tokenprint.vocabularies.sources import SOURCES, HubFile, WheelFile
+from tokenprint.vocabularies.sources import ENTRIES, SOURCES, HubFile, Source, UnfetchableFile, WheelFile
 
 
 @cache
@@ -24,6 +26,8 @@ def named_file(name: str) -> Path:
     """The vocabulary's file in the cache. A missing or damaged one is fetched first."""
     import filelock
 
+    if name in ENTRIES and ENTRIES[name].reconstructed:
+        raise VocabularyUnavailable(f"{name} is reconstructed: the library has its figures, and there is no file.")
     if name not in SOURCES:
         raise TokenprintError(f"Unknown vocabulary {name!r}. Use one of: {', '.join(SOURCES)}.")
     source = SOURCES[name]
@@ -36,16 +40,37 @@ def named_file(name: str) -> Path:
     return path
 
 
-def _cached(source: WheelFile | HubFile) -> Path:
+def _cached(source: Source) -> Path:
     return cache_directory() / "vocabularies" / source.sha256
 
 
-def _is_intact(source: WheelFile | HubFile) -> bool:
+def _is_intact(source: Source) -> bool:
     path = _cached(source)
-    return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == source.sha256
+    return path.is_file() and _is_the_vocabulary(source, path.read_bytes())
 
 
-def _fetch(source: WheelFile | HubFile) -> None:
+def rows_digest(vocabulary: Vocabulary) -> str:
+    rows = get_method("anchored").offline_rows(vocabulary.count)
+    return hashlib.sha256(json.dumps(rows).encode()).hexdigest()[:16]
+
+
+def _is_the_vocabulary(source: Source, content: bytes) -> bool:
+    if hashlib.sha256(content).hexdigest() == source.sha256:
+        return True
+    if source.rows_digest is None:
+        return False
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "vocabulary")
+        path.write_bytes(content)
+        try:
+            return rows_digest(load_file(path)) == source.rows_digest
+        except TokenprintError:
+            return False
+
+
+def _fetch(source: Source) -> None:
+    if isinstance(source, UnfetchableFile):
+        raise VocabularyUnavailable(f"tokenprint cannot fetch this vocabulary. Its maker's copy is {source.origin}.")
     if isinstance(source, HubFile):
         _keep(source, hub.download(source.repository, source.revision, source.member))
         return
@@ -73,10 +98,11 @@ def _download_wheel(requirement: str, folder: Path) -> Path:
     return next(folder.glob("*.whl"))
 
 
-def _keep(source: WheelFile | HubFile, content: bytes) -> None:
-    found = hashlib.sha256(content).hexdigest()
-    if found != source.sha256:
+def _keep(source: Source, content: bytes) -> None:
+    if not _is_the_vocabulary(source, content):
+        found = hashlib.sha256(content).hexdigest()
+        counts = ", and does not count as the reference does" if source.rows_digest else ""
         raise VocabularyUnavailable(
-            f"{source.origin} has SHA-256 {found}, not the pinned {source.sha256}, so it was not used."
+            f"{source.origin} has SHA-256 {found}, not the pinned {source.sha256}{counts}, so it was not used."
         )
     write_atomically(_cached(source), content, durable=False)

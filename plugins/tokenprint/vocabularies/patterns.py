@@ -16,6 +16,7 @@ _LOWER = r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
 _SYMBOLS = r" ?[^\s\p{L}\p{N}]+"
 _SPACE = r"\s*[\r\n]+|\s+(?!\S)|\s+"
 _CASED_WORD = rf"{_LEAD}{_UPPER}*{_LOWER}+{_SUFFIX}?|{_LEAD}{_UPPER}+{_LOWER}*{_SUFFIX}?"
+_CASED_WORD_WITHOUT_HAN = _CASED_WORD.replace(r"\p{M}]", r"\p{M}&&[^\p{Han}]]")
 _WORD = _SUFFIX + "|" + _LEAD + r"\p{L}+"
 _MARKED_WORD = _SUFFIX + "|" + _LEAD + r"[\p{L}\p{M}]+"
 
@@ -31,4 +32,5 @@ PATTERNS = {
     "llama4": _O200K,
     "qwen2": Pattern("|".join([_WORD, r"\p{N}", _SYMBOLS + r"[\r\n]*", _SPACE]), nfc=True),
     "qwen3.5": Pattern("|".join([_MARKED_WORD, r"\p{N}| ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*", _SPACE]), nfc=True),
+    "kimi": Pattern("|".join([r"[\p{Han}]+", _CASED_WORD_WITHOUT_HAN, r"\p{N}{1,3}", _SYMBOLS + r"[\r\n]*", _SPACE])),
 }

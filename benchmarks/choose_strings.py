@@ -14,9 +14,9 @@ import click
 from relatives import RANKED, without_its_last
 
 from tokenprint.lab import TEMPLATES
-from tokenprint.method import Bare, Method, MethodString, get_method
-from tokenprint.references import library
-from tokenprint.vocabularies import Vocabulary, load_file, load_named
+from tokenprint.method import Anchored, Bare, Method, MethodString, get_method
+from tokenprint.references import bundled_library
+from tokenprint.vocabularies import Vocabulary, VocabularyUnavailable, load_file, load_named
 from tokenprint.vocabularies.formats import Counter
 
 EXISTING = click.Path(exists=True, path_type=Path)
@@ -33,6 +33,14 @@ def template_shifts(bare: Method, vocabulary: Vocabulary) -> Iterator[tuple[str,
         yield from ((row, abs(a - b)) for row, a, b in zip(bare.ids, served, offline, strict=True))
 
 
+def available_vocabularies() -> Iterator[tuple[str, Vocabulary]]:
+    for reference in bundled_library(get_method()):
+        try:
+            yield reference.name, load_named(reference.name)
+        except VocabularyUnavailable as error:
+            click.echo(f"{reference.name} is left out: {error}", err=True)
+
+
 @click.command()
 @click.option("--strings", type=EXISTING, help="Candidates, in the form of strings-1.json.")
 @click.argument("files", nargs=-1, type=EXISTING)
@@ -41,7 +49,7 @@ def main(strings: Path | None, files: tuple[Path, ...]) -> None:
         tuple(MethodString(**entry) for entry in json.loads(strings.read_bytes())) if strings else get_method().strings
     )
     method = Anchored(strings)
-    vocabularies = {reference.name: load_named(reference.name) for reference in library(get_method())}
+    vocabularies = dict(available_vocabularies())
     vocabularies |= {str(file): load_file(file) for file in files}
     counters = {name: vocabulary.count for name, vocabulary in vocabularies.items()}
 

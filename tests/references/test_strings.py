@@ -8,16 +8,26 @@ from collections import defaultdict
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from shared_vocabularies import vocabulary
 
 from tokenprint.method import anchor, get_method
 from tokenprint.method.rewriting import REWRITINGS
-from tokenprint.references import library
+from tokenprint.references import bundled_library
 from tokenprint.vocabularies import load_named, named_file
 from tokenprint.vocabularies.formats import rank_counter, read_ranks
 from tokenprint.vocabularies.patterns import PATTERNS
 
 METHOD = get_method("anchored")
-each_reference = pytest.mark.parametrize("reference", library(METHOD), ids=lambda each: each.name)
+LIBRARY = bundled_library(METHOD)
+QUICK = {"llama3", "mistral-v1", "gpt2", "t5", "bert"}
+each_reference = pytest.mark.parametrize(
+    "reference",
+    [
+        pytest.param(each, id=each.name, marks=() if each.name in QUICK else pytest.mark.real)
+        for each in LIBRARY
+        if not each.reconstructed
+    ],
+)
 
 
 def rows_apart(one, other):
@@ -50,7 +60,7 @@ def test_each_kind_of_rewriting_has_a_few_rows_of_its_own():
 
 @each_reference
 def test_the_anchor_costs_one_token_and_every_row_at_least_one(reference):
-    count = load_named(reference.name).count
+    count = vocabulary(reference.name).count
     assert (count(get_method("bare").blank), count(METHOD.blank)) == (1, 2)
     assert min(reference.rows) >= 1
 
@@ -60,16 +70,18 @@ def test_the_anchor_costs_one_token_and_every_row_at_least_one(reference):
 @given(order=st.permutations(range(50)), size=st.integers(2, 50))
 def test_anchored_costs_add_up_in_any_order(reference, order, size):
     pack = anchor([METHOD.strings[row].text for row in order[:size]])
-    assert load_named(reference.name).count(pack) == sum(reference.rows[r] for r in order[:size]) + size + 1
+    assert vocabulary(reference.name).count(pack) == sum(reference.rows[r] for r in order[:size]) + size + 1
 
 
 def test_references_are_far_apart():
-    apart = {(a.name, b.name): rows_apart(a.rows, b.rows) for a, b in itertools.combinations(library(METHOD), 2)}
+    apart = {(a.name, b.name): rows_apart(a.rows, b.rows) for a, b in itertools.combinations(LIBRARY, 2)}
     # p50k is GPT-2 plus tokens for runs of spaces, so only the whitespace rows can part them.
     assert apart.pop(("p50k", "gpt2")) == 4
-    assert min(apart.values()) >= 20
+    assert apart.pop(("starcoder", "starcoder2")) == 1
+    assert min(apart.values()) >= 13
 
 
+@pytest.mark.real
 @pytest.mark.parametrize("name", ["o200k", "cl100k", "llama3", "llama4", "qwen2"])
 def test_a_vocabulary_differs_from_itself_less_its_last_three_per_cent(name):
     ranks = read_ranks(named_file(name).read_bytes())

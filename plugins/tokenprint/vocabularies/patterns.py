@@ -34,3 +34,28 @@ PATTERNS = {
     "qwen3.5": Pattern("|".join([_MARKED_WORD, r"\p{N}| ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*", _SPACE]), nfc=True),
     "kimi": Pattern("|".join([r"[\p{Han}]+", _CASED_WORD_WITHOUT_HAN, r"\p{N}{1,3}", _SYMBOLS + r"[\r\n]*", _SPACE])),
 }
+
+_TEKKEN = Pattern("|".join([_CASED_WORD.replace(f"{_SUFFIX}?", ""), r"\p{N}", _SYMBOLS + r"[\r\n/]*", _SPACE]))
+_EACH_DIGIT_THEN_GPT2 = (Pattern(r"\p{N}"), _GPT2)
+_ASCII_SYMBOL = r"""[!"#$%&'()*+,\-./:;<=>?@\[\\\]^_`{|}~]"""
+_DEEPSEEK_WORD = _ASCII_SYMBOL + r"[A-Za-z]+|[^\r\n\p{L}\p{P}\p{S}]?[\p{L}\p{M}]+"
+
+GGUF_SPLITS: dict[str, tuple[Pattern, ...]] = {
+    "llama-bpe": (PATTERNS["llama3"],),
+    "glm4": (PATTERNS["llama3"],),
+    "llama4": (_O200K,),
+    "gpt-4o": (_O200K,),
+    "qwen2": (PATTERNS["qwen2"],),
+    "qwen35": (PATTERNS["qwen3.5"],),
+    "tekken": (_TEKKEN,),
+    "gpt-2": (_GPT2,),
+    "smollm": _EACH_DIGIT_THEN_GPT2,
+    "starcoder": _EACH_DIGIT_THEN_GPT2,
+    "refact": _EACH_DIGIT_THEN_GPT2,
+    "deepseek-v3": (
+        Pattern(r"\p{N}{1,3}"),
+        Pattern("[\u4e00-\u9fa5\u3040-\u309f\u30a0-\u30ff]+"),
+        Pattern("|".join([_DEEPSEEK_WORD, r" ?[\p{P}\p{S}]+[\r\n]*", _SPACE])),
+    ),
+}
+"""The patterns behind llama.cpp's names for them. A name belongs here only once a test has shown it on a real file."""

@@ -10,11 +10,13 @@ from typing import Any, Literal, NamedTuple
 Certainty = Literal["file", "release", "family", "borrower", "none"]
 """How much a name excludes, from most to least. The head of names.toml explains each level."""
 
-_WORD = re.compile(r"[a-z]+|\d+(?:\.\d+)*[a-z]*")
+_QUANTISATION = r"(?:i?q|fp|int)\d+"
+_WORD = re.compile(_QUANTISATION + r"|[a-z]+|\d+(?:\.\d+)*[a-z]*")
 _SPELLED_POINT = re.compile(r"(?<=\d)p(?=\d)")
-_DASHED_POINT = re.compile(r"(?<=-\d)-(?=\d(?:-|$)(?!b(?:it)?(?:-|$)))")
-_SIZE = re.compile(r"1?\d?\d(\.\d+)?b|\d+m")
-_MEASURE = re.compile(r"\d\d+|[\d.]+(b|m|k|t|x|e|bit)")
+_DASHED_POINT = re.compile(r"(?<=-\d)-(?=\d(?:-|$)(?!b(?:it)?(?:-|$)))(?!(?<=gpt-4-)1$)")
+"""A dash between two digits is a point, except before a size, and in "gpt-4-1", which may be a numbered GPT-4."""
+_SMALL_MODEL = re.compile(r"1?\d?\d(\.\d+)?b|\d+m|i?q\d")
+_MEASURE = re.compile(_QUANTISATION + r"|\d\d+|[\d.]+(b|m|k|t|x|e|bit)")
 _PATH = re.compile(r"^[./~]|\\|\.(json|model|tiktoken|spm|gguf|txt)(\.v\w+)?$", re.IGNORECASE)
 
 
@@ -83,7 +85,7 @@ def rules() -> Rules:
 @lru_cache(maxsize=16384)
 def read_name(name: str) -> Reading | None:
     """What one name says of the vocabulary. An owner or a gateway's prefix before a slash says nothing."""
-    own_name = name.rstrip("/").rpartition("/")[2].casefold()
+    own_name = name.replace("\\", "/").rstrip("/").rpartition("/")[2].casefold()
     words = _WORD.findall(_SPELLED_POINT.sub(".", own_name))
     index = rules().families
     families = {family: None for word in words if word in index for family in index[word]}
@@ -96,7 +98,8 @@ def read_name(name: str) -> Reading | None:
         return None
     for mention in mentions:
         text = text.replace(mention.text, "", 1)
-    return _reading(bases[0], [each for each in mentions if each is not bases[0]], set(text.split("-")) - {""})
+    others = tuple(each for each in mentions if each is not bases[0])
+    return _reading(bases[0], others, set(text.split("-")) - {""})
 
 
 def vocabulary_meant_by(name: str) -> str | None:
@@ -117,12 +120,12 @@ def _mention(family: _Family, text: str) -> _Mention | None:
     return None
 
 
-def _reading(base: _Mention, others: list[_Mention], other_words: set[str]) -> Reading:
+def _reading(base: _Mention, others: tuple[_Mention, ...], other_words: set[str]) -> Reading:
     """`others` are the teachers and tuners that the name also mentions."""
     if others:
         other_words = other_words - rules().distilling_words
     allows = frozenset(base.release.allows).union(*(other.release.fits for other in others))
-    label = re.sub(r"(?<![^-])([a-z])-(?=\d)", r"\1", base.text) if "-" in base.text else base.text
+    label = re.sub(r"(?<![^-])([a-z])-(?=\d)", r"\1", base.text)
     reading = Reading(label, base.family.maker, frozenset(base.release.fits), allows, _certainty(base, other_words))
     return reading.at_most_a_release() if others else reading
 
@@ -132,7 +135,9 @@ def _certainty(base: _Mention, other_words: set[str]) -> Certainty:
     known, stated = rules(), base.release.certainty
     if other_words & known.unsettling_words or other_words & known.distilling_words:
         return "none"
-    if base.family.role == "teacher" and any(w in known.open_weight_words or _SIZE.fullmatch(w) for w in other_words):
+    if base.family.role == "teacher" and any(
+        w in known.open_weight_words or _SMALL_MODEL.fullmatch(w) for w in other_words
+    ):
         return "none"
     strange = [word for word in other_words - known.plain_words if not _MEASURE.fullmatch(word)]
     if stated == "file" and strange:

@@ -20,7 +20,7 @@ from pathlib import Path
 from tokenprint.columns import aligned
 from tokenprint.files import cache_directory
 from tokenprint.lab import Lab, LabModel, faults
-from tokenprint.lab.exchange import Answer, Json, Request, Response
+from tokenprint.lab.exchange import Answer, Json, Request
 
 # These versions call only the URLs that they are given. Read a newer one's source before pinning it.
 PINS = ["relaycheck==0.1.9", "tokenwatt-verify==0.1.1"]
@@ -39,27 +39,20 @@ SCENARIOS: dict[str, tuple[str, str, list[faults.Fault]]] = {
 
 @dataclass(frozen=True)
 class Meter(faults.Fault):
-    """Tallies prompt tokens, and adds what tokenwatt-verify needs: system messages and streaming."""
+    """Tallies prompt tokens, and adds what tokenwatt-verify needs: system messages, and usage in every stream."""
 
     tokens: list[int] = field(default_factory=list)
     bodies: list[Json] = field(default_factory=list)
 
     def admit(self, request: Request) -> None:
         self.bodies.append(request.body)
+        request.stream_usage = True
 
     def prepare(self, turn: faults.Turn) -> None:
         turn.text = "\n\n".join(message["content"] for message in self.bodies[-1]["messages"])
 
     def annotate(self, answer: Answer) -> None:
         self.tokens.append(answer.count or 0)
-
-    def deliver(self, response: Response) -> Response:
-        if response.status != 200 or not self.bodies[-1].get("stream"):
-            return response
-        chunk = json.loads(response.body) | {"object": "chat.completion.chunk"}
-        chunk["choices"][0]["delta"] = chunk["choices"][0].pop("message")
-        events = f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n"
-        return Response(200, events.encode(), {"content-type": "text/event-stream"})
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 from tokenprint.lab import faults
 from tokenprint.lab.endpoint import Lab
 from tokenprint.lab.example import example_lab
-from tokenprint.lab.exchange import Request
+from tokenprint.lab.exchange import Bill, Request
 from tokenprint.lab.hosts import Hosts
 from tokenprint.lab.model import LabModel
 from tokenprint.lab.templates import TEMPLATES, Template
 
-__all__ = ["TEMPLATES", "Hosts", "Lab", "LabModel", "Request", "Template", "example_lab", "faults"]
+__all__ = ["TEMPLATES", "Bill", "Hosts", "Lab", "LabModel", "Request", "Template", "example_lab", "faults"]

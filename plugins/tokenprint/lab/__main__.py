@@ -1,4 +1,4 @@
-"""`python -m tokenprint.lab`: the lab in its own process, so that it takes no time from what is measured."""
+"""`python -m tokenprint.lab` runs the lab in its own process, so that it does not slow the client being timed."""
 
 import itertools
 import json

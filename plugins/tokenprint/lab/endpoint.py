@@ -7,7 +7,8 @@ from contextlib import ExitStack
 from typing import Self
 
 from tokenprint.lab import listings, routes
-from tokenprint.lab.exchange import BAD_KEY, UNKNOWN_MODEL, Answer, Json, Refusal, Request, Response
+from tokenprint.lab.exchange import BAD_KEY, UNKNOWN_MODEL, Answer, Bill, Json, Refusal, Request, Response
+from tokenprint.lab.faults import Fault
 from tokenprint.lab.hosts import DEFAULT_PROVIDER, Hosts
 from tokenprint.lab.model import LabModel
 from tokenprint.lab.server import serving
@@ -16,10 +17,10 @@ _CATALOGUE_PATH = re.compile(r"(?:/api)?/v1/models(?:/(?P<model>.+)/endpoints)?"
 
 
 class Lab:
-    """Serves `models` on 127.0.0.1 inside a `with` block. Its attributes may be changed while it runs."""
+    """A lab serves `models` on 127.0.0.1 inside a `with` block. Its attributes may be changed while it runs."""
 
     url: str
-    """The base URL, without /v1. Set on entry."""
+    """The base URL, without /v1. It is set when the block is entered."""
 
     def __init__(
         self,
@@ -29,6 +30,7 @@ class Lab:
         port: int = 0,
         catalogue: Sequence[Json] | None = None,
         page_limit: int = 1000,
+        faults: Sequence[Fault] = (),
     ) -> None:
         self.models = dict(models)
         self.key = key
@@ -36,6 +38,7 @@ class Lab:
         self.port = port
         self.catalogue = catalogue
         self.page_limit = page_limit
+        self.faults = faults
         self.requests: list[Request] = []
         self.peak_in_flight = 0
         self._in_flight = 0
@@ -51,13 +54,19 @@ class Lab:
     def __exit__(self, *exception: object) -> None:
         self._running.close()
 
+    @property
+    def billed(self) -> Bill:
+        """The total charged for the requests in `requests`."""
+        return sum((request.bill for request in self.requests), Bill())
+
     async def _handle(self, request: Request) -> Response:
         self.requests.append(request)
         self._in_flight += 1
         self.peak_in_flight = max(self.peak_in_flight, self._in_flight)
         try:
             response = self._list(request) if request.method == "GET" else self._complete(request)
-            await asyncio.sleep(self.latency)
+            request.status = response.status
+            await asyncio.sleep(self.latency + request.wait)
             return response
         finally:
             self._in_flight -= 1
@@ -75,7 +84,7 @@ class Lab:
                 return provider.refuse(result)
             if is_marketplace:
                 result.provider = result.provider or DEFAULT_PROVIDER
-            return Response.of(route.reply(result, request.model or ""))
+            return route.render(result, request)
 
         try:
             route.read(request, model_in_path)
@@ -84,7 +93,7 @@ class Lab:
         except Refusal as refusal:
             return provider.refuse(refusal)
         for host in hosts:
-            response = host.respond(request, render)
+            response = host.respond(request, render, self.faults)
             if response.status != 429 and response.status < 500:
                 break
         return response
@@ -92,7 +101,7 @@ class Lab:
     def _authorise(self, request: Request, provider: routes.Provider) -> None:
         request.key = key = provider.key_in(request)
         if self.key is not None and key != self.key:
-            # As OpenAI does, which shows all of a short key.
+            # OpenAI masks the middle of a long key, and shows all of a short one.
             shown = f"{key[:8]}****{key[-4:]}" if key and len(key) > 12 else key or ""
             raise Refusal(401, f"Incorrect API key provided: {shown}.", BAD_KEY)
 
@@ -134,12 +143,13 @@ class Lab:
                 return _no_route(request)
         try:
             self._authorise(request, provider)
-            return Response.of(listing(list(self.models), request.query, self.page_limit))
+            models = {name: _hosts_of(served)[0] for name, served in self.models.items() if _hosts_of(served)}
+            return Response.of(listing(models, request.query, self.page_limit))
         except Refusal as refusal:
             return provider.refuse(refusal)
 
     def _list_catalogue(self, request: Request, name: str | None) -> Response:
-        """Public, as OpenRouter's is: no key is checked."""
+        """The catalogue is public, as OpenRouter's is, so no key is checked."""
         try:
             if name is None:
                 url = self.url + request.path

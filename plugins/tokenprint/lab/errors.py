@@ -1,4 +1,4 @@
-"""Each provider's way of saying no: its statuses, error shape and retry hint."""
+"""Each provider's refusals: their statuses, error shape and retry hint."""
 
 import json
 import math
@@ -94,4 +94,8 @@ def _retry_after(refusal: Refusal) -> dict[str, str]:
 
 
 def _respond(refusal: Refusal, status: int, document: Json, headers: dict[str, str]) -> Response:
-    return Response.of(document, status, {**headers, **refusal.headers})
+    if not isinstance(refusal.body, str | bytes):
+        return Response.of(document if refusal.body is None else refusal.body, status, {**headers, **refusal.headers})
+    body = refusal.body.encode() if isinstance(refusal.body, str) else refusal.body
+    kind = "text/html" if body.startswith(b"<") else "text/plain"
+    return Response(status, body, {"content-type": f"{kind}; charset=utf-8", **headers, **refusal.headers})

@@ -11,7 +11,7 @@ SWAP_VARIABLE = "TOKENPRINT_LAB_SWAP"
 
 
 def example_models() -> dict[str, LabModel]:
-    """Six models. TOKENPRINT_LAB_SWAP=model=vocabulary swaps one's vocabulary; commas separate several."""
+    """Return the six models. TOKENPRINT_LAB_SWAP=model=vocabulary swaps a vocabulary; commas separate several."""
     models = {
         "llama-3": LabModel("llama3", "llama3"),
         "llama-3-tuned": LabModel("llama3", "chatml"),

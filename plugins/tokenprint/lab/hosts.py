@@ -26,8 +26,10 @@ class Hosts:
         self._random = Random(self.seed)
 
     def route(self, preferences: Json) -> list[LabModel]:
-        """The hosts to try in turn, given a request's `provider` object. Without one, the order is random."""
-        hosts = self._random.sample(self.hosts, len(self.hosts))
+        """Return the hosts to try in turn, given a request's `provider` object. Without one, the order is random."""
+        asked_for = [*(preferences.get("order") or ()), *(preferences.get("only") or ())]
+        offered = [host for host in self.hosts if not host.opt_in or tag_of(host) in asked_for]
+        hosts = self._random.sample(offered, len(offered))
         allowed = _named(hosts, preferences["only"]) if preferences.get("only") else hosts
         order = _named(allowed, preferences["order"]) if preferences.get("order") else allowed[:1]
         if preferences.get("allow_fallbacks", True):

@@ -7,7 +7,7 @@ from functools import lru_cache
 from random import Random
 
 from tokenprint.errors import TokenprintError
-from tokenprint.lab.exchange import Answer, Refusal, Request, Response
+from tokenprint.lab.exchange import Answer, Bill, Json, Refusal, Request, Response
 from tokenprint.lab.faults import Fault, Turn
 from tokenprint.lab.templates import TEMPLATES, Template
 from tokenprint.vocabularies import SOURCES, Vocabulary, load_named
@@ -24,12 +24,20 @@ class LabModel:
     faults: Sequence[Fault] = ()
     seed: int = 0
     provider: str | None = None
-    """The host's display name, reported in Chat replies."""
+    """The host's display name, which Chat replies report."""
     tag: str | None = None
-    """The host's routing slug; made from `provider` by default."""
+    """The host's routing slug. The default is made from `provider`."""
     date: datetime.date = datetime.date(2024, 7, 26)
     """What the `dated` template prints. The default is the one in Llama 3.1's template."""
     reply: Callable[[str], str] = field(default=_acknowledge, repr=False)
+    reports_as: str | None = None
+    """The name in the reply's `model`. The default is the name that was asked for."""
+    embedding: bool = False
+    """An embedding model is listed as one, and refuses to generate."""
+    listed: Json = field(default_factory=dict)
+    """Extra fields for its entry in a model list."""
+    opt_in: bool = False
+    """Such a host, like a `flex` tier, serves only the requests that name its whole tag."""
 
     def __post_init__(self) -> None:
         _check_name("vocabulary", self.vocabulary, SOURCES)
@@ -43,32 +51,49 @@ class LabModel:
         _loaded(self.vocabulary)
 
     def count(self, text: str) -> int | None:
-        """The count that a request would be given, without HTTP. It counts as one of the model's requests."""
+        """Return the count that a request would be given, without HTTP. It counts as one of the model's requests."""
         return self._count(*self._begin(text))
 
-    def respond(self, request: Request, render: Callable[[Answer | Refusal], Response]) -> Response:
-        turn, faults = self._begin(request.text or "")
+    def respond(
+        self, request: Request, render: Callable[[Answer | Refusal], Response], shared: Sequence[Fault] = ()
+    ) -> Response:
+        """Answer one request. The `shared` faults, which are the whole lab's, apply before the model's own."""
+        turn, faults = self._begin(request.text or "", shared)
         try:
             for fault in faults:
                 fault.admit(request)
+            response = render(self._answer(request, turn, faults))
         except Refusal as refusal:
             response = render(refusal)
-        else:
-            text = self.reply(turn.text)
-            output_tokens = _honest_count(self.vocabulary, "none", text, self.date)
-            capped = min(output_tokens, request.cap or output_tokens)
-            answer = Answer(self._count(turn, faults), text, capped, provider=self.provider)
-            for fault in faults:
-                fault.annotate(answer)
-            response = render(answer)
         for fault in faults:
             response = fault.deliver(response)
         return response
 
-    def _begin(self, text: str) -> tuple[Turn, list[Fault]]:
+    def _answer(self, request: Request, turn: Turn, faults: list[Fault]) -> Answer:
+        if self.embedding and request.purpose == "generate":
+            raise Refusal(400, f"{request.model} is an embedding model, and does not support chat.")
+        answer = Answer(None, provider=self.provider, model=self.reports_as or request.model or "")
+        if request.purpose == "generate":
+            self._write(answer, turn.text, request.cap)
+        answer.count = self._count(turn, faults)
+        for fault in faults:
+            fault.annotate(answer)
+        if request.purpose != "count":
+            request.bill = Bill(answer.count or 0, answer.billed_output, answer.cost or 0.0)
+        return answer
+
+    def _write(self, answer: Answer, prompt: str, cap: int | None) -> None:
+        answer.text = self.reply(prompt)
+        answer.output_tokens = _honest_count(self.vocabulary, "none", answer.text, self.date)
+        if cap is not None and 0 < cap < answer.output_tokens:
+            # A vocabulary here can count but not decode, so the text is cut in proportion.
+            answer.text = answer.text[: len(answer.text) * cap // answer.output_tokens]
+            answer.output_tokens, answer.reached_cap = cap, True
+
+    def _begin(self, text: str, shared: Sequence[Fault] = ()) -> tuple[Turn, list[Fault]]:
         turn = Turn(text, self.vocabulary, self.template, self._requests, text in self._seen, self._random)
         self._requests += 1
-        return turn, [fault for fault in self.faults if fault.strikes(turn)]
+        return turn, [fault for fault in (*shared, *self.faults) if fault.strikes(turn)]
 
     def _count(self, turn: Turn, faults: list[Fault]) -> int | None:
         self._seen.add(turn.text)

@@ -2,101 +2,142 @@
 
 from tokenprint.lab.exchange import Answer, Json
 
+_TICKS_PER_DOLLAR = 10**10
 
-def chat(answer: Answer, model: str) -> Json:
-    message = {"role": "assistant", "content": answer.text}
-    usage = _present(prompt_tokens=answer.count, completion_tokens=answer.output_tokens, total_tokens=_total(answer))
+
+def chat(answer: Answer) -> Json:
+    message: Json = {"role": "assistant", "content": answer.text}
+    if answer.thought:
+        thinking = {"type": "thinking", "thinking": [{"type": "text", "text": answer.thought}]}
+        message["content"] = [thinking, {"type": "text", "text": answer.text}]
+    usage = _present(
+        prompt_tokens=answer.count,
+        completion_tokens=answer.output_tokens if answer.hidden_in_total_only else answer.billed_output,
+        total_tokens=_total(answer),
+        completion_tokens_details=_reasoning_details(answer),
+    )
     return {
         "id": "chatcmpl-lab",
         "object": "chat.completion",
-        "model": model,
+        "model": answer.model,
         **_present(provider=answer.provider),
-        "choices": [{"index": 0, "message": message, "finish_reason": "stop"}],
-        "usage": usage | {"prompt_tokens_details": _cache_details(answer)},
+        "choices": [{"index": 0, "message": message, "finish_reason": "length" if answer.reached_cap else "stop"}],
+        "usage": usage | {"prompt_tokens_details": _cache_details(answer)} | _stated_cost(answer),
     }
 
 
-def responses(answer: Answer, model: str) -> Json:
+def responses(answer: Answer) -> Json:
     content = [{"type": "output_text", "text": answer.text, "annotations": []}]
-    usage = _present(input_tokens=answer.count, output_tokens=answer.output_tokens, total_tokens=_total(answer))
+    usage = _present(
+        input_tokens=answer.count,
+        output_tokens=answer.billed_output,
+        total_tokens=_total(answer),
+        output_tokens_details=_reasoning_details(answer),
+    )
     return {
         "id": "resp_lab",
         "object": "response",
-        "model": model,
-        "status": "completed",
+        "model": answer.model,
+        "status": "incomplete" if answer.reached_cap else "completed",
+        "incomplete_details": {"reason": "max_output_tokens"} if answer.reached_cap else None,
         "error": None,
-        "output": [{"type": "message", "role": "assistant", "content": content}],
+        "output": [{"id": "msg_lab", "type": "message", "role": "assistant", "content": content}],
         "usage": usage | {"input_tokens_details": _cache_details(answer)},
     }
 
 
-def responses_count(answer: Answer, model: str) -> Json:
+def responses_count(answer: Answer) -> Json:
     return _present(object="response.input_tokens", input_tokens=answer.count)
 
 
-def anthropic(answer: Answer, model: str) -> Json:
+def anthropic(answer: Answer) -> Json:
     fresh, read = _fresh_and_read(answer)
     cache = {"cache_read_input_tokens": read, "cache_creation_input_tokens": 0 if read == 0 else None}
     return {
         "id": "msg_lab",
         "type": "message",
         "role": "assistant",
-        "model": model,
+        "model": answer.model,
         "content": [{"type": "text", "text": answer.text}],
-        "stop_reason": "end_turn",
-        "usage": _present(input_tokens=fresh, output_tokens=answer.output_tokens) | cache,
+        "stop_reason": "max_tokens" if answer.reached_cap else "end_turn",
+        "usage": _present(input_tokens=fresh, output_tokens=answer.billed_output) | cache,
     }
 
 
-def anthropic_count(answer: Answer, model: str) -> Json:
+def anthropic_count(answer: Answer) -> Json:
     return _present(input_tokens=answer.count)
 
 
-def gemini(answer: Answer, model: str) -> Json:
+def gemini(answer: Answer) -> Json:
+    content = {"role": "model", "parts": [{"text": answer.text}]}
     return {
-        "candidates": [{"content": {"role": "model", "parts": [{"text": answer.text}]}, "finishReason": "STOP"}],
+        "candidates": [{"content": content, "finishReason": "MAX_TOKENS" if answer.reached_cap else "STOP"}],
         "usageMetadata": _present(
             promptTokenCount=answer.count,
             cachedContentTokenCount=answer.cached or None,
             candidatesTokenCount=answer.output_tokens,
+            thoughtsTokenCount=answer.hidden_tokens or None,
             totalTokenCount=_total(answer),
         ),
-        "modelVersion": model,
+        "modelVersion": answer.model,
     }
 
 
-def gemini_count(answer: Answer, model: str) -> Json:
+def gemini_count(answer: Answer) -> Json:
     return _present(totalTokens=answer.count)
 
 
-def ollama(answer: Answer, model: str) -> Json:
+def ollama(answer: Answer) -> Json:
     return _present(
-        model=model,
+        model=answer.model,
         message={"role": "assistant", "content": answer.text},
         done=True,
-        done_reason="stop",
+        done_reason="length" if answer.reached_cap else "stop",
         prompt_eval_count=answer.count or None,
-        eval_count=answer.output_tokens,
+        eval_count=answer.billed_output,
     )
 
 
-def bedrock(answer: Answer, model: str) -> Json:
+def bedrock(answer: Answer) -> Json:
     fresh, read = _fresh_and_read(answer)
     return {
         "output": {"message": {"role": "assistant", "content": [{"text": answer.text}]}},
-        "stopReason": "end_turn",
+        "stopReason": "max_tokens" if answer.reached_cap else "end_turn",
         "usage": _present(
             inputTokens=fresh,
             cacheReadInputTokens=read,
             cacheReadInputTokenCount=read,
-            outputTokens=answer.output_tokens,
+            outputTokens=answer.billed_output,
             totalTokens=_total(answer),
         ),
     }
 
 
-def bedrock_count(answer: Answer, model: str) -> Json:
+def bedrock_count(answer: Answer) -> Json:
     return _present(inputTokens=answer.count)
+
+
+def embeddings(answer: Answer) -> Json:
+    return {
+        "object": "list",
+        "model": answer.model,
+        "data": [{"object": "embedding", "index": 0, "embedding": [0.5, -0.5, 0.5, -0.5]}],
+        "usage": _present(prompt_tokens=answer.count, total_tokens=answer.count) | _stated_cost(answer),
+    }
+
+
+def _reasoning_details(answer: Answer) -> Json | None:
+    return {"reasoning_tokens": answer.hidden_tokens} if answer.hidden_tokens else None
+
+
+def _stated_cost(answer: Answer) -> Json:
+    if answer.cost is None:
+        return {}
+    if answer.cost_spelling == "ticks":
+        return {"cost_in_usd_ticks": round(answer.cost * _TICKS_PER_DOLLAR)}
+    if answer.cost_spelling == "object":
+        return {"cost": {"request_cost": answer.cost, "total_cost": answer.cost}}
+    return {"cost": answer.cost}
 
 
 def _present(**fields: object) -> Json:
@@ -104,7 +145,7 @@ def _present(**fields: object) -> Json:
 
 
 def _total(answer: Answer) -> int:
-    return (answer.count or 0) + answer.output_tokens
+    return (answer.count or 0) + answer.billed_output
 
 
 def _cache_details(answer: Answer) -> Json | None:
@@ -112,7 +153,7 @@ def _cache_details(answer: Answer) -> Json | None:
 
 
 def _fresh_and_read(answer: Answer) -> tuple[int | None, int | None]:
-    """For formats whose count leaves the cache out. The last token is always read afresh."""
+    """Split the count for formats that report the cache apart. The last token is never read from the cache."""
     if not answer.count or answer.cached is None:
         return answer.count, None
     read = min(answer.cached, answer.count - 1)

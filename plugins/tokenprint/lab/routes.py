@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from tokenprint.lab import errors, replies
-from tokenprint.lab.exchange import Answer, Json, Refusal, Request, Response
+from tokenprint.lab import errors, replies, streams
+from tokenprint.lab.exchange import Answer, Json, Purpose, Refusal, Request, Response
 from tokenprint.lab.faults import MinimumCap, RefusesBlank
 
 
@@ -38,14 +38,20 @@ class Route:
     path: str
     """A pattern for the whole path. Where it has no `model` group, the body names the model."""
     provider: Provider
-    reply: Callable[[Answer, str], Json]
+    reply: Callable[[Answer], Json]
     messages: str
-    """Dotted paths into the body, here and in `caps`."""
+    """The dotted path to the messages in the body. `caps` holds such paths too."""
     caps: tuple[str, ...] = ()
     check: Callable[[Request], None] | None = None
+    stream: Callable[[Answer, Request], Response] | None = None
+    streams_by_default: bool = False
+    purpose: Purpose = "generate"
+
+    def render(self, answer: Answer, request: Request) -> Response:
+        return self.stream(answer, request) if self.stream and request.stream else Response.of(self.reply(answer))
 
     def read(self, request: Request, model: str | None) -> None:
-        """Fill in the request's model, text and cap."""
+        """Fill in the request's model, text and cap, and whether it asks for a stream."""
         try:
             request.model = model or request.body["model"]
             messages = _at(request.body, self.messages)
@@ -57,6 +63,9 @@ class Route:
         for path in self.caps:
             if isinstance(cap := _at(request.body, path), int):
                 request.cap_name, request.cap = path.rpartition(".")[2], cap
+        request.purpose = self.purpose
+        request.stream = request.body.get("stream", self.streams_by_default) is True
+        request.stream_usage = _at(request.body, "stream_options.include_usage") is True
         if self.check:
             self.check(request)
 
@@ -67,7 +76,9 @@ def _at(body: Any, path: str) -> Any:
     return body
 
 
-def _text_of(message: Json) -> str:
+def _text_of(message: Json | str) -> str:
+    if isinstance(message, str):
+        return message
     content = message["parts" if "parts" in message else "content"]
     return content if isinstance(content, str) else "".join(part["text"] for part in content)
 
@@ -84,33 +95,64 @@ def _check_anthropic(request: Request) -> None:
         raise Refusal(400, "max_tokens: Field required")
 
 
-def _check_ollama(request: Request) -> None:
-    if request.body.get("stream") is not False:
-        raise Refusal(400, 'This route streams by default, and the lab does not. Send "stream": false.')
-
-
-_CHAT_CAPS = ("max_tokens", "max_completion_tokens")
+_OPENAI_BASE = r"(?:(?:/api|/openai)?/v1|/openai/deployments/(?P<model>.+))"
 _GEMINI_MODEL = r"/v1\w*/(?:projects/.+?/)?models/(?P<model>.+)"
+_CHAT_CAPS = ("max_tokens", "max_completion_tokens")
+_GEMINI_CAPS = ("generationConfig.maxOutputTokens",)
 
 ROUTES = (
-    Route(r"(?:/api|/openai)?/v1/chat/completions", OPENAI, replies.chat, "messages", _CHAT_CAPS),
-    Route(r"/openai/deployments/(?P<model>.+)/chat/completions", OPENAI, replies.chat, "messages", _CHAT_CAPS),
-    Route(r"/v1/responses", RESPONSES, replies.responses, "input", ("max_output_tokens",), MinimumCap().admit),
-    Route(r"/v1/responses/input_tokens", RESPONSES, replies.responses_count, "input"),
-    Route(r"/v1/messages", ANTHROPIC, replies.anthropic, "messages", ("max_tokens",), _check_anthropic),
-    Route(r"/v1/messages/count_tokens", ANTHROPIC, replies.anthropic_count, "messages", (), _check_anthropic_count),
+    Route(_OPENAI_BASE + "/chat/completions", OPENAI, replies.chat, "messages", _CHAT_CAPS, stream=streams.chat),
+    Route(_OPENAI_BASE + "/embeddings", OPENAI, replies.embeddings, "input", purpose="embed"),
     Route(
-        _GEMINI_MODEL + ":generateContent", GEMINI, replies.gemini, "contents", ("generationConfig.maxOutputTokens",)
+        "/v1/responses",
+        RESPONSES,
+        replies.responses,
+        "input",
+        ("max_output_tokens",),
+        MinimumCap().admit,
+        streams.responses,
     ),
-    Route(_GEMINI_MODEL + ":countTokens", GEMINI, replies.gemini_count, "contents"),
-    Route(r"/api/chat", OLLAMA, replies.ollama, "messages", ("options.num_predict",), _check_ollama),
-    Route(r"/model/(?P<model>.+)/converse", BEDROCK, replies.bedrock, "messages", ("inferenceConfig.maxTokens",)),
-    Route(r"/model/(?P<model>.+)/count-tokens", BEDROCK, replies.bedrock_count, "input.converse.messages"),
+    Route("/v1/responses/input_tokens", RESPONSES, replies.responses_count, "input", purpose="count"),
+    Route(
+        "/v1/messages", ANTHROPIC, replies.anthropic, "messages", ("max_tokens",), _check_anthropic, streams.anthropic
+    ),
+    Route(
+        "/v1/messages/count_tokens",
+        ANTHROPIC,
+        replies.anthropic_count,
+        "messages",
+        check=_check_anthropic_count,
+        purpose="count",
+    ),
+    Route(_GEMINI_MODEL + ":generateContent", GEMINI, replies.gemini, "contents", _GEMINI_CAPS),
+    Route(
+        _GEMINI_MODEL + ":streamGenerateContent",
+        GEMINI,
+        replies.gemini,
+        "contents",
+        _GEMINI_CAPS,
+        stream=streams.gemini,
+        streams_by_default=True,
+    ),
+    Route(_GEMINI_MODEL + ":countTokens", GEMINI, replies.gemini_count, "contents", purpose="count"),
+    Route(
+        "/api/chat",
+        OLLAMA,
+        replies.ollama,
+        "messages",
+        ("options.num_predict",),
+        stream=streams.ollama,
+        streams_by_default=True,
+    ),
+    Route("/model/(?P<model>.+)/converse", BEDROCK, replies.bedrock, "messages", ("inferenceConfig.maxTokens",)),
+    Route(
+        "/model/(?P<model>.+)/count-tokens", BEDROCK, replies.bedrock_count, "input.converse.messages", purpose="count"
+    ),
 )
 
 
 def find_route(path: str) -> tuple[Route, str | None] | None:
-    """The route for a path, and the model where the path names it."""
+    """Return the route for a path, and the model where the path names it."""
     for route in ROUTES:
         if match := re.fullmatch(route.path, path):
             return route, match.groupdict().get("model")

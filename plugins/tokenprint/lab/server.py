@@ -1,4 +1,4 @@
-"""A small HTTP/1.1 server on a background thread: hundreds of waiting connections cost it almost nothing."""
+"""The lab's HTTP/1.1 server. It runs asyncio on a background thread, so waiting connections cost almost nothing."""
 
 import asyncio
 import json
@@ -9,16 +9,19 @@ from contextlib import contextmanager, suppress
 from http.client import responses as reasons
 from urllib.parse import parse_qsl, unquote
 
+import h11
+
 from tokenprint.errors import TokenprintError
 from tokenprint.lab.exchange import Request, Response
 
 Handler = Callable[[Request], Awaitable[Response]]
 _BACKLOG = 2048
+_READ_SIZE = 1 << 16
 
 
 @contextmanager
 def serving(handle: Handler, port: int) -> Iterator[str]:
-    """Serve on loopback until the block ends. Gives the base URL."""
+    """Serve on loopback until the block ends, and yield the base URL."""
     listener = socket.socket(socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_TCP)  # asyncio sets NODELAY.
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     try:
@@ -54,49 +57,67 @@ def serving(handle: Handler, port: int) -> Iterator[str]:
 
 
 async def _converse(handle: Handler, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    """Answer one connection's requests until the client leaves, or sends something other than HTTP."""
+    http = h11.Connection(h11.SERVER)
     try:
-        with suppress(ConnectionError):
-            while request := await _read(reader):
+        with suppress(ConnectionError, h11.RemoteProtocolError):
+            while request := await _read(http, reader):
                 response = await handle(request)
-                if response.hang_up:
+                if not response.hang_up:
+                    await _write(http, response, writer, with_body=request.method != "HEAD")
+                if http.our_state is not h11.DONE:
                     break
-                await _write(response, writer)
-                if request.headers.get("connection", "").lower() == "close":
-                    break
+                http.start_next_cycle()
     finally:
         writer.close()
 
 
-async def _read(reader: asyncio.StreamReader) -> Request | None:
-    """None once the client has gone, or sends something other than HTTP."""
-    try:
-        start, *lines = (await reader.readuntil(b"\r\n\r\n")).decode("latin-1").strip().split("\r\n")
-        method, target, _ = start.split(" ")
-        headers = {name.lower(): value.strip() for name, value in (line.split(":", 1) for line in lines)}
-        content = await reader.readexactly(int(headers.get("content-length", 0)))
-    except (asyncio.IncompleteReadError, asyncio.LimitOverrunError, ValueError):
-        return None
+async def _read(http: h11.Connection, reader: asyncio.StreamReader) -> Request | None:
+    """Return the next request, or None once the client has closed the connection."""
+    head, content = None, b""
+    while True:
+        event = http.next_event()
+        if event is h11.NEED_DATA:
+            http.receive_data(await reader.read(_READ_SIZE))
+        elif isinstance(event, h11.Request):
+            head = event
+        elif isinstance(event, h11.Data):
+            content += event.data
+        else:
+            return _request(head, content) if head else None
+
+
+def _request(head: h11.Request, content: bytes) -> Request:
     try:
         body = json.loads(content)
     except ValueError:
         body = None
-    path, _, query = target.partition("?")
-    return Request(method, unquote(path), dict(parse_qsl(query)), headers, body)
+    path, _, query = head.target.decode("latin-1").partition("?")
+    headers = {name.decode(): value.decode("latin-1") for name, value in head.headers}
+    return Request(head.method.decode(), unquote(path), dict(parse_qsl(query)), headers, body)
 
 
-async def _write(response: Response, writer: asyncio.StreamWriter) -> None:
-    whole = response.chunks is None
-    framing = {"content-length": str(len(response.body))} if whole else {"transfer-encoding": "chunked"}
-    headers = {"content-type": "application/json"} | response.headers | framing
-    lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
-    head = f"HTTP/1.1 {response.status} {reasons.get(response.status, 'Other')}\r\n{lines}\r\n".encode()
-    if response.chunks is None:
-        writer.write(head + response.body)
+async def _write(http: h11.Connection, response: Response, writer: asyncio.StreamWriter, with_body: bool) -> None:
+    chunks = response.chunks
+    if chunks is None and response.streamed:
+        chunks = response.body.splitlines(keepends=True)
+    # h11 chooses chunked encoding where no length is stated.
+    length = {"content-length": str(len(response.body))} if chunks is None else {}
+    headers = {"content-type": "application/json"} | response.headers | length
+    encoded = [(name.encode(), value.encode()) for name, value in headers.items()]
+    head = http.send(
+        h11.Response(status_code=response.status, headers=encoded, reason=reasons.get(response.status, "Other"))
+    )
+    if not with_body:
+        writer.write(head)
+    elif chunks is None:
+        writer.write(head + http.send(h11.Data(response.body)))  # One write makes one packet.
     else:
         writer.write(head)
-        for chunk in filter(None, response.chunks):
-            writer.write(b"%x\r\n%b\r\n" % (len(chunk), chunk))
+        for chunk in filter(None, chunks):
+            writer.write(http.send(h11.Data(chunk)))
             await writer.drain()
             await asyncio.sleep(response.interval)
-        writer.write(b"0\r\n\r\n")
+    if not response.unfinished:
+        writer.write(http.send(h11.EndOfMessage()))
     await writer.drain()

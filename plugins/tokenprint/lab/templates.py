@@ -12,7 +12,7 @@ _SPECIAL_TOKEN = re.compile(r"<\|\w+\|>|</?s>|\[/?INST\]|<bos>|<(?:start|end)_of
 @dataclass(frozen=True)
 class Template:
     before: str
-    """May hold `{date}`."""
+    """The text before the message, which may hold `{date}`."""
     after: str
     trims: bool = False
 

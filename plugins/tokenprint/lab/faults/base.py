@@ -23,7 +23,7 @@ class Turn:
 
 @dataclass(frozen=True, kw_only=True)
 class Fault:
-    """Faults hold no state, so one can serve many models. Chance comes from the model's seed."""
+    """One fault can serve many models. Only the limits keep state, and chance comes from each model's seed."""
 
     share: float = 1.0
     """The share of requests that it strikes."""
@@ -39,16 +39,18 @@ class Fault:
         return self.after <= turn.number and (self.until is None or turn.number < self.until)
 
     def admit(self, request: Request) -> None:
-        """Raise a Refusal to turn the request away."""
+        """Raise a Refusal to turn the request away, or change how it is understood."""
 
     def prepare(self, turn: Turn) -> None:
         """Change what is counted, or what counts it."""
 
     def recount(self, count: int, turn: Turn) -> int | None:
+        """Return the count to report, or None to leave it out."""
         return count
 
     def annotate(self, answer: Answer) -> None:
         """Change what is reported beside the count."""
 
     def deliver(self, response: Response) -> Response:
+        """Return what is sent in place of a finished reply or refusal."""
         return response

@@ -4,8 +4,9 @@ import math
 import zlib
 from dataclasses import dataclass, field
 
-from tokenprint.lab.exchange import Answer
+from tokenprint.lab.exchange import Answer, Response
 from tokenprint.lab.faults.base import Fault, Turn
+from tokenprint.lab.faults.shaping import AddsFields
 from tokenprint.lab.templates import Template
 from tokenprint.method.rewriting import REWRITINGS
 from tokenprint.vocabularies import Vocabulary
@@ -23,7 +24,7 @@ class MissingCount(Fault):
 
 @dataclass(frozen=True)
 class MissingOnRepeat(Fault):
-    """A prompt seen before gets `value` for its count: None leaves it out."""
+    """A prompt seen before gets `value` for its count, or no count where that is None."""
 
     value: int | None = None
 
@@ -33,7 +34,7 @@ class MissingOnRepeat(Fault):
 
 @dataclass(frozen=True)
 class OverheadStep(Fault):
-    """Adds `tokens`. With `after=N`, the template seems to change in the middle of a run."""
+    """The count gains `tokens`. With `after=N`, the template seems to change in the middle of a run."""
 
     tokens: int
 
@@ -43,7 +44,7 @@ class OverheadStep(Fault):
 
 @dataclass(frozen=True)
 class FlippingOverhead(Fault):
-    """Adds the first overhead, or to `share` of requests one of the others."""
+    """The count gains the first overhead, except that `share` of requests gain one of the others."""
 
     overheads: tuple[int, ...] = (5, 84)
     share: float = field(default=0.5, kw_only=True)
@@ -58,7 +59,7 @@ class FlippingOverhead(Fault):
 
 @dataclass(frozen=True)
 class Jitter(Fault):
-    """Adds a random amount from -`spread` to `spread`."""
+    """The count gains a random amount from -`spread` to `spread`."""
 
     spread: int = 1
 
@@ -68,7 +69,7 @@ class Jitter(Fault):
 
 @dataclass(frozen=True)
 class Miscounts(Fault):
-    """Adds `tokens` to any message `containing` a text, so a row and its pack are wrong alike."""
+    """Any message `containing` a text gains `tokens`, so a row and its pack are wrong alike."""
 
     containing: str
     tokens: int = 1
@@ -79,7 +80,7 @@ class Miscounts(Fault):
 
 @dataclass(frozen=True)
 class NonAdditive(Fault):
-    """Adds up to `spread` tokens, always the same for one text: repeatable counts that do not add up."""
+    """The count gains up to `spread` tokens, the same each time for one text, so counts repeat but do not add up."""
 
     spread: int = 3
 
@@ -97,7 +98,7 @@ class Padded(Fault):
 
 @dataclass(frozen=True)
 class Rounded(Fault):
-    """Rounds up to a multiple."""
+    """The count is rounded up to a multiple."""
 
     multiple: int = 8
 
@@ -127,8 +128,27 @@ class SecondBackend(Fault):
 
 
 @dataclass(frozen=True)
+class GatewayEstimate(Fault):
+    """A gateway counts the bare message with its own vocabulary and adds `overhead`, as LiteLLM and one-api do."""
+
+    vocabulary: str | Vocabulary = "cl100k"
+    overhead: int = 7
+    marked: bool = False
+    """Whether the reply admits it, in `litellm_count_source`."""
+
+    def prepare(self, turn: Turn) -> None:
+        turn.vocabulary, turn.template = self.vocabulary, "none"
+
+    def recount(self, count: int, turn: Turn) -> int:
+        return count + self.overhead
+
+    def deliver(self, response: Response) -> Response:
+        return AddsFields({"litellm_count_source": "local_estimate"}).deliver(response) if self.marked else response
+
+
+@dataclass(frozen=True)
 class Rewrites(Fault):
-    """Applies one of the method's REWRITINGS before counting."""
+    """The endpoint applies one of the method's REWRITINGS before counting."""
 
     rewriting: str
 
@@ -147,7 +167,7 @@ class ReplacesBlank(Fault):
 
 @dataclass(frozen=True)
 class CachedTokens(Fault):
-    """Reports a cache read. Formats that include it in the count show it whole, even above the count."""
+    """The reply reports a cache read. Formats that count it within the prompt show it even where it is larger."""
 
     tokens: int = 32
 
@@ -156,7 +176,7 @@ class CachedTokens(Fault):
 
 
 class NullDetails(Fault):
-    """Reports null where the cache's details would be."""
+    """The reply has null where the cache's details would be."""
 
     def annotate(self, answer: Answer) -> None:
         answer.cached = None

@@ -180,13 +180,15 @@ def running(command, health_url, log, env=None):
 
 
 @contextmanager
-def serve(name, folder):
+def serve(name, folder, embeddings=False):
     program = required_program("llama-server")
     model = build_model(name, folder / f"{name}.gguf")
     port = free_port()
     url = f"http://127.0.0.1:{port}"
     options = f"--alias {name} --host 127.0.0.1 --port {port} --threads 1 --parallel 1 --jinja --no-warmup"
     options += " --n-predict 1 --samplers top_k --top-k 1"  # Sampling a large vocabulary is most of the time.
+    if embeddings:
+        options += " --embeddings --pooling mean --ubatch-size 2048"  # A whole input must fit in one batch.
     with running([program, "--model", model, *options.split()], f"{url}/health", folder / f"{name}.log"):
         yield LlamaServer(name, url)
 

@@ -27,13 +27,13 @@ def project(pytester):
 def test_a_host_projects_tests_run_from_their_own_folder(project, monkeypatch):
     monkeypatch.chdir(project.path / "tests")
     result = project.runpytest("-p", "no:hypothesispytest")
-    assert (result.ret, result.parseoutcomes()["passed"]) == (0, 1)
+    assert (result.ret, result.parseoutcomes().get("passed")) == (0, 1)
 
 
 def test_a_typo_in_the_suite_stops_only_the_suites_tests(project):
     (project.path / "checks/models.toml").write_text("publsh = false\n")
     result = project.runpytest("-p", "no:hypothesispytest", "tests/unit")
-    assert (result.ret, result.parseoutcomes()["passed"]) == (0, 1)
+    assert (result.ret, result.parseoutcomes().get("passed")) == (0, 1)
     result = project.runpytest("-p", "no:hypothesispytest", "checks")
     assert result.ret != 0
     assert "publsh" in result.stdout.str() + result.stderr.str()
@@ -60,7 +60,7 @@ def test_the_api_and_the_command_work_inside_a_users_test(suite):
     )
     # In a process of its own, a deadlock ends in a timeout.
     result = suite.pytester.runpytest_subprocess("-p", "no:hypothesispytest", "controls/test_own.py", timeout=30)
-    assert (result.ret, result.parseoutcomes()["passed"]) == (0, 2)
+    assert (result.ret, result.parseoutcomes().get("passed")) == (0, 2)
 
 
 def test_the_api_works_under_a_running_event_loop(suite):
@@ -90,6 +90,11 @@ def test_a_read_only_suite_replays(suite, tmp_path):
     assert (status, "llama3" in printed, "Traceback" in printed) == (0, True, False), printed
 
 
+def seemingly_remote(lab):
+    """Proxy settings are ignored for loopback, so this spells the lab's address in a way that is not known as one."""
+    return lab.url.replace("127.0.0.1", "127.1")
+
+
 @pytest.fixture
 def no_proxies(monkeypatch):
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
@@ -101,7 +106,7 @@ def test_a_socks_proxy_works_or_is_named(lab, monkeypatch):
     lab.models["a"] = LabModel("llama3")
     with Lab({}) as not_a_proxy:
         monkeypatch.setenv("ALL_PROXY", not_a_proxy.url.replace("http", "socks5"))
-        result = cli("identify", "a", "--url", lab.url)
+        result = cli("identify", "a", "--url", seemingly_remote(lab))
     assert "llama3" in result.output or "proxy" in result.output.lower()
 
 
@@ -109,7 +114,7 @@ def test_a_socks_proxy_works_or_is_named(lab, monkeypatch):
 def test_a_bracketed_address_in_no_proxy_does_no_harm(lab, monkeypatch):
     lab.models["a"] = LabModel("llama3")
     monkeypatch.setenv("NO_PROXY", "localhost,127.0.0.1,[::1]")
-    result = cli("identify", "a", "--url", lab.url)
+    result = cli("identify", "a", "--url", seemingly_remote(lab))
     assert "llama3" in result.output or "NO_PROXY" in result.output
 
 

@@ -85,15 +85,27 @@ def test_a_wrong_keys_variable_is_named_on_the_terminal_only(keyed):
     assert files_holding(keyed, *PRIVATE_WORDS) == {}
 
 
-@pytest.mark.parametrize(("settings", "most"), [({}, 5), ({"max_hub_fetches": 0}, 0)], ids=["default", "off"])
-def test_hub_fetches_are_planned_and_capped(suite, monkeypatch, settings, most):
-    fetched = []
+@pytest.fixture
+def fetched(monkeypatch):
+    """The repositories asked of a stand-in for the hub, which has none of them."""
+    repositories = []
 
     def load_hub(repository, **_):
-        fetched.append(repository)
+        repositories.append(repository)
         raise TokenprintError(f"{repository} is gated.")
 
     monkeypatch.setattr("tokenprint.vocabularies.load_hub", load_hub)
+    return repositories
+
+
+def test_a_repository_that_the_library_holds_is_not_fetched(suite, fetched):
+    entry = listed("a", "Llama3", hugging_face_id="HuggingFaceTB/SmolLM2-135M-Instruct")
+    serve_catalogue(suite, entry, served="smollm2")
+    assert (bool(record(suite)["a"].contradictions), fetched) == (True, [])
+
+
+@pytest.mark.parametrize(("settings", "most"), [({}, 5), ({"max_hub_fetches": 0}, 0)], ids=["default", "off"])
+def test_hub_fetches_are_planned_and_capped(suite, fetched, settings, most):
     suite.settings |= settings
     entries = [listed(f"m{n}", "Llama3", hugging_face_id=f"acme/repository-{n}") for n in range(6)]
     serve_catalogue(suite, *entries, served="qwen2")

@@ -1,12 +1,13 @@
 """An endpoint that its provider's own SDK can use is measured with no setting."""
 
+import sys
+
 import pytest
 from fault_helpers import add_on_own_endpoint, by_name, cli, faulty, listed, record, serve_catalogue
 from suites import reference_rows
 
 import tokenprint
 from tokenprint.lab import Hosts, LabModel, faults
-from tokenprint.writing import complete
 
 ALWAYS, REQUIRED = faults.Streams("always"), faults.Streams("required")
 QUIRKS = {
@@ -133,21 +134,20 @@ def test_a_catalogues_embedding_models_are_measured_on_their_own_route(suite):
     assert {request.status for request in suite.posts} == {200}
 
 
-ESSAY = "Tea is better than toast, and always was."
+def test_only_whole_visible_prose_is_an_essay(suite, monkeypatch):
+    monkeypatch.setitem(sys.modules, "tokenprint.authorship.attributor", None)  # It is slow to import.
+    suite.settings["writing"] = {"attributor": "attributor"}
+    essay, thought = "Tea is better than toast, and always was.", "Pondering marmalade."
 
+    def add(name, written, *troubles):
+        suite.add(name, faulty(*troubles, reply=lambda _: written), essays=1)
 
-@pytest.mark.parametrize(
-    ("troubles", "written", "essay"),
-    [
-        ([faults.Thinks(style="chunks")], ESSAY, ESSAY),
-        ([faults.Thinks(style="tags")], ESSAY, ESSAY),
-        ([REQUIRED, faults.Thinks(style="tags")], ESSAY, ESSAY),
-        ([], "<think>\nI am still thinking", None),
-        ([], "On and on. " * 10_000, None),
-    ],
-    ids=["chunks", "think tags", "streamed", "only thought", "cut at the cap"],
-)
-def test_only_whole_visible_prose_is_an_essay(suite, troubles, written, essay):
-    suite.add("a", faulty(*troubles, reply=lambda _: written)).write()
-    [completion] = complete(suite.root, "lab/a", ["Tea or toast?"])
-    assert (completion.text, bool(completion.problem)) == (essay, essay is None)
+    add("chunks", essay, faults.Thinks(thought, "chunks"))
+    add("tags", essay, faults.Thinks(thought, "tags"))
+    add("streamed", essay, REQUIRED, faults.Thinks(thought, "tags"))
+    add("only-thought", f"<think>\n{thought}")
+    add("cut-at-the-cap", "On and on. " * 10_000)
+    signals = {name: model.writing for name, model in record(suite).items()}
+    assert {name for name, signal in signals.items() if signal.essays} == {"chunks", "tags", "streamed"}
+    stored = [(suite.root / file).read_text() for signal in signals.values() for file in signal.cassettes]
+    assert [(essay in text, thought in text) for text in stored] == [(True, False)] * 3

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 from fault_helpers import FULL_RUN, by_name, dollars, faulty, listed, planned, record, serve_catalogue
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from suites import UserSuite
 
@@ -54,6 +54,9 @@ def test_when_money_is_short_models_finish_one_by_one(suite):
 
 
 @settings(max_examples=15)
+# Several first requests at once, and then costs that leap with the prompt, are the hard cases.
+@example(price=PRICE, hidden=[faults.HiddenOutput(4000)] * 3, ignored_cap_words=0, affordable_requests=1.1)
+@example(price=PRICE, hidden=[faults.HiddenOutput(0, per_prompt_token=30)], ignored_cap_words=0, affordable_requests=10)
 @given(
     price=st.fixed_dictionaries(
         {"input": st.integers(0, 100), "output": st.integers(1, 500), "request": st.sampled_from([0, 0.005])}
@@ -76,7 +79,7 @@ def test_spending_passes_a_budget_by_one_request_at_most(
 ):
     # The budget is drawn in typical requests, so that it runs out in mid-run whatever the prices are.
     output = 16 + hidden[0].tokens + 25 * hidden[0].per_prompt_token + ignored_cap_words
-    budget = affordable_requests * ((25 * price["input"] + output * price["output"]) / 1e6 + price["request"])
+    budget = affordable_requests * ((25 * price["input"] + output * price["output"]) / 1e6 + price.get("request", 0))
     with Lab({}, faults=[faults.IgnoresCap()] if ignored_cap_words else []) as lab:
         suite = UserSuite(SimpleNamespace(path=tmp_path_factory.mktemp("suite")), lab)
         for number, fault in enumerate(hidden):
@@ -118,6 +121,7 @@ def test_a_search_fee_is_counted_unless_searching_is_a_tool(suite, parameters, c
 
 def test_essays_are_in_the_plan(suite):
     requests, cost = planned(suite.add("a", price=PRICE))
+    suite.settings["writing"] = {"attributor": "attributor"}
     suite.entries[0]["essays"] = 3
     with_essays = planned(suite)
     assert with_essays[0] == requests + 3

@@ -16,16 +16,16 @@ from relatives import RANKED, without_its_last
 
 import tokenprint
 from tokenprint.columns import aligned
-from tokenprint.comparison.matching import identify
-from tokenprint.fingerprint.measurement import moved_rows
+from tokenprint.probes.counts.naming.matching import identify
+from tokenprint.probes.counts.proof.measurement import moved_rows
 from tokenprint.lab import TEMPLATES, Lab, LabModel, faults
 from tokenprint.lab.simulation import Simulated, simulate
 from tokenprint.method import Rows, get_method
-from tokenprint.references import library
+from tokenprint.references import bundled_library
 from tokenprint.vocabularies import Vocabulary
 
 METHOD = get_method()
-REFERENCES: dict[str, Rows] = {reference.name: reference.rows for reference in library(METHOD)}
+REFERENCES: dict[str, Rows] = {reference.name: reference.rows for reference in bundled_library(METHOD)}
 MODERN = [*RANKED, "mistral-v1", "smollm2"]
 RUNS = 200
 Recipe = Callable[[random.Random, str], list[faults.Fault]]

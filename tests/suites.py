@@ -3,19 +3,22 @@
 import json
 from pathlib import Path
 
-from tokenprint.config.writing import toml_table
+import tomlkit
+
 from tokenprint.lab import LabModel
 from tokenprint.method import get_method
-from tokenprint.references import find_reference
+from tokenprint.references import bundled_library
 from tokenprint.scaffold import write_suite
-from tokenprint.suite.layout import Suite
+from tokenprint.files import portable_name
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+SPEED = 100
+"""How much faster than real time the client waits in these tests."""
 
 
 def reference_rows(name, method="anchored"):
     method = get_method(method)
-    return dict(zip(method.ids, find_reference(name, method).rows, strict=True))
+    return dict(zip(method.ids, bundled_library(method).find(name).rows, strict=True))
 
 
 def snapshot(folder):
@@ -56,11 +59,9 @@ class UserSuite:
         return self
 
     def write(self):
-        tables = [toml_table("", self.settings), toml_table("[controls]", self.controls)]
-        tables += [toml_table(f"[endpoints.{name}]", table) for name, table in self.endpoints.items()]
-        tables += [toml_table("[[models]]", entry) for entry in self.entries]
-        tables += [toml_table("[[catalogues]]", entry) for entry in self.catalogues]
-        (self.root / "models.toml").write_text("\n\n".join(tables) + "\n", encoding="utf-8")
+        tables = {"controls": self.controls, "endpoints": self.endpoints, "models": self.entries, "catalogues": self.catalogues}
+        text = tomlkit.dumps(self.settings | {name: table for name, table in tables.items() if table})
+        (self.root / "models.toml").write_text(text, encoding="utf-8")
 
     def run(self, *arguments):
         self.write()
@@ -79,7 +80,7 @@ class UserSuite:
         return next(model for model in self.report["models"] if model["id"] in (name, f"lab/{name}"))
 
     def cassettes(self, name):
-        return sorted((self.root / Suite.runs_folder(f"lab/{name}")).glob("*.json"))
+        return sorted((self.root / "cassettes" / portable_name(f"lab/{name}")).glob("*.json"))
 
     @property
     def posts(self):

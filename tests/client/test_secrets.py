@@ -8,7 +8,7 @@ from suites import snapshot
 
 from tokenprint.config.schema import Endpoint
 from tokenprint.lab import Lab, LabModel, faults
-from tokenprint.measuring.address import resolve_address
+from tokenprint.client.address import resolve_address
 from tokenprint.redaction import Redactor
 from tokenprint.vocabularies import named_file
 from tokenprint.wire import BUILT_IN_FORMATS

@@ -10,16 +10,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tokenprint
-from tokenprint.fingerprint.measurement import derive, moved_rows
-from tokenprint.fingerprint.readings import Ask, Reading, pack_cost
+from tokenprint.probes.counts.proof.measurement import derive, moved_rows
+from tokenprint.probes.counts.proof.readings import Ask, Reading, pack_cost
 from tokenprint.lab import TEMPLATES, Lab, LabModel, faults
 from tokenprint.lab.simulation import simulate
-from tokenprint.measuring.packs import random_split, separating_splits, telling_split
+from tokenprint.probes.counts.asking.packs import random_split, separating_splits, telling_split
 from tokenprint.method import get_method
-from tokenprint.references import library
+from tokenprint.references import bundled_library
 
 METHOD = get_method()
-REFERENCES = {reference.name: reference.rows for reference in library(METHOD)}
+REFERENCES = {reference.name: reference.rows for reference in bundled_library(METHOD)}
 vocabularies, templates = (st.sampled_from(["llama3", "qwen2", "tekken", "o200k"]), st.sampled_from(list(TEMPLATES)))
 seeds, shares = st.integers(0, 2**32), st.floats(0.01, 0.9)
 troubles = st.one_of(

@@ -7,7 +7,8 @@ import pytest
 from tokenprint.errors import TokenprintError
 from tokenprint.lab import LabModel, faults
 from tokenprint.wire import BUILT_IN_FORMATS
-from tokenprint.writing import complete, essay_prompts
+from tokenprint.probes.essays.prompts import essay_prompts
+from tokenprint.run.completions import complete
 
 
 def essayist(**settings):

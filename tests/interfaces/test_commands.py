@@ -12,7 +12,7 @@ from tokenprint.cli import main
 from tokenprint.lab import TEMPLATES, LabModel, faults
 from tokenprint.lab.simulation import simulate
 from tokenprint.method import get_method
-from tokenprint.references import library
+from tokenprint.references import bundled_library
 
 
 def run(*arguments):
@@ -76,7 +76,7 @@ def test_identify_takes_five_requests_and_writes_nothing(lab, pytester):
 
 
 def test_five_requests_name_every_reference_behind_every_template():
-    references = library(get_method())
+    references = bundled_library(get_method())
     for seed, (reference, template) in enumerate((r, t) for r in references for t in TEMPLATES):
         result = simulate(LabModel(reference.name, template), seed, quick=[each.rows for each in references])
         assert (result.measurement.rows, result.requests) == (reference.rows, 5)

@@ -15,7 +15,7 @@ import pytest
 from tokenprint.errors import TokenprintError
 from tokenprint.lab import TEMPLATES, Hosts, Lab, LabModel, example_lab, faults
 from tokenprint.method import get_method
-from tokenprint.references import find_reference, library
+from tokenprint.references import bundled_library
 
 METHOD = get_method("anchored")
 KEY = "lab-key-0123456789abcdef"
@@ -95,7 +95,7 @@ def at(document, path):
     return document
 
 
-@pytest.mark.parametrize("reference", library(METHOD), ids=lambda each: each.name)
+@pytest.mark.parametrize("reference", bundled_library(METHOD), ids=lambda each: each.name)
 def test_anchored_rows_equal_the_reference_behind_every_template(reference):
     for template in TEMPLATES:
         assert METHOD.offline_rows(LabModel(reference.name, template).count) == reference.rows, template
@@ -106,7 +106,7 @@ def test_templates_trim_glue_and_tell_the_date():
     buffalo = bare.ids.index("repeated-word")
     assert bare.offline_rows(LabModel("llama3", "chatml").count)[buffalo] == 22
     assert bare.offline_rows(LabModel("llama3", "llama3").count)[buffalo] == 21
-    assert bare.offline_rows(LabModel("llama3", "mistral").count) != find_reference("llama3", bare).rows
+    assert bare.offline_rows(LabModel("llama3", "mistral").count) != bundled_library(bare).find("llama3").rows
     assert LabModel("llama3", "dated").count("the") == 36
     assert LabModel("o200k", "harmony").count("the") == 7
     assert LabModel("llama3", "hidden-prompt").count("the") > 200
@@ -215,7 +215,7 @@ def test_counting_faults_change_the_count_as_described():
 
 @pytest.mark.parametrize("rewriting", METHOD.rewritable)
 def test_a_rewriting_moves_the_rows_that_the_reference_says(rewriting):
-    reference = find_reference("qwen2", METHOD)
+    reference = bundled_library(METHOD).find("qwen2")
     rows = METHOD.offline_rows(LabModel("qwen2", faults=[faults.Rewrites(rewriting)]).count)
     assert {n: cost for n, cost in enumerate(rows) if cost != reference.rows[n]} == reference.rewritten[rewriting]
 
@@ -292,7 +292,7 @@ def test_a_busy_port_is_reported(lab):
 
 def test_the_example_lab_swaps_a_model_on_request(monkeypatch):
     monkeypatch.setenv("TOKENPRINT_LAB_SWAP", "llama-3=tekken")
-    assert METHOD.offline_rows(example_lab().models["llama-3"].count) == find_reference("tekken", METHOD).rows
+    assert METHOD.offline_rows(example_lab().models["llama-3"].count) == bundled_library(METHOD).find("tekken").rows
     for mistake, cure in [("llama=tekken", "mystery"), ("qwen", "model=vocabulary"), ("qwen=x", "llama4")]:
         monkeypatch.setenv("TOKENPRINT_LAB_SWAP", mistake)
         with pytest.raises(TokenprintError, match=cure):

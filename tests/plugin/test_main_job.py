@@ -10,7 +10,7 @@ from suites import reference_rows, snapshot
 
 from tokenprint.lab import TEMPLATES, LabModel, faults
 from tokenprint.method import get_method
-from tokenprint.references import library
+from tokenprint.references import bundled_library
 
 
 def test_a_first_measurement_is_named_recorded_and_accepted(suite):
@@ -25,7 +25,7 @@ def test_a_first_measurement_is_named_recorded_and_accepted(suite):
 
 
 def test_every_reference_is_named_behind_every_template(suite):
-    names = [reference.name for reference in library(get_method())]
+    names = [reference.name for reference in bundled_library(get_method())]
     for name in names:
         for template in TEMPLATES:
             suite.add(f"{name}.{template}", LabModel(name, template), expect=name)

@@ -46,7 +46,7 @@ def test_without_the_option_the_plugin_loads_nothing_and_refuses_its_flags(pytes
         import sys
 
         def test_light():
-            assert not {"numpy", "pydantic", "httpx", "vcr", "tokenprint.workflow"} & sys.modules.keys()
+            assert not {"numpy", "pydantic", "httpx", "vcr", "tokenprint.api.session"} & sys.modules.keys()
         """
     )
     assert pytester.runpytest_subprocess("-p", "no:hypothesispytest", "-p", "no:huggingface_hub").ret == 0

@@ -61,7 +61,7 @@ def test_each_kind_of_rewriting_has_a_few_rows_of_its_own():
 @each_reference
 def test_the_anchor_costs_one_token_and_every_row_at_least_one(reference):
     count = vocabulary(reference.name).count
-    assert (count(get_method("bare").blank), count(METHOD.blank)) == (1, 2)
+    assert (count(get_method("bare").baseline), count(METHOD.baseline)) == (1, 2)
     assert min(reference.rows) >= 1
 
 

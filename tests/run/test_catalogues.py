@@ -244,7 +244,7 @@ def test_a_provider_whose_baseline_cannot_be_had_is_still_checked(suite, vocabul
 
 
 def test_a_pinned_hosts_own_price_is_charged(suite, monkeypatch):
-    monkeypatch.setattr("tokenprint.catalogue.listings._price", lambda _: Price(input=1000, output=0))
+    monkeypatch.setattr("tokenprint.client.listed._price", lambda _: Price(input=1000, output=0))
     add_hosted(suite, host("North"), provider="North", price={"input": 1, "output": 0})
     assert (suite.run("--measure", "--measure-budget=0.5").ret, suite.posts) == (1, [])
 

@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from relatives import without_its_last
 
 from tokenprint.cassettes.runs import Run, RunMetadata
-from tokenprint.comparison.grouping import group_vectors
+from tokenprint.probes.counts.naming.grouping import group_vectors
 from tokenprint.config.schema import Config, Endpoint
-from tokenprint.fingerprint.measurement import Measurement
+from tokenprint.probes.counts.proof.measurement import Measurement
 from tokenprint.lab import LabModel
 from tokenprint.method import get_method
-from tokenprint.references import find_reference
+from tokenprint.references import bundled_library
 from tokenprint.suite.evidence import Evidence
 from tokenprint.suite.layout import Suite
 from tokenprint.suite.live import LiveRun
@@ -22,7 +22,7 @@ from tokenprint.suite.roster import Roster, Target
 from tokenprint.verdicts.assess import assess
 
 METHOD = get_method()
-LLAMA, QWEN = (find_reference(name, METHOD).rows for name in ("llama3", "qwen2"))
+LLAMA, QWEN = (bundled_library(METHOD).find(name).rows for name in ("llama3", "qwen2"))
 CLAIMS, CONFIDENCES = ["observed", "lineage", "family"], ["low", "moderate", "high", "very-high"]
 
 
@@ -186,6 +186,6 @@ def test_labels_as_people_type_them(label, contradicted):
 
 
 def test_a_label_can_be_narrower_than_its_family():
-    rows = find_reference("cl100k", METHOD).rows
+    rows = bundled_library(METHOD).find("cl100k").rows
     found = verdicts(("old", rows, {"family": "gpt-4"}), ("new", rows, {"family": "GPT-4o"}))
     assert (bool(found["old"].contradictions), bool(found["new"].contradictions)) == (False, True)

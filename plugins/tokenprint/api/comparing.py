@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from tokenprint.api.suites import Folder, read_report, replay
-from tokenprint.config.load import suggest
-from tokenprint.errors import TokenprintError
-from tokenprint.method import Method, get_method
-from tokenprint.references import find_reference, library
-from tokenprint.suite.layout import MODELS_FILE
-from tokenprint.verdicts.schema import Report, RowMap
+from tokenprint.api.suites import Place, read_report, replay
+from tokenprint.errors import TokenprintError, suggest
+from tokenprint.method import METHODS, get_method
+from tokenprint.probes.counts.reporting.schema import RowMap
+from tokenprint.references import bundled_library
+from tokenprint.store import MODELS_FILE, Folder
+from tokenprint.store.vocabularies import library_of
+from tokenprint.verdicts.schema import Report
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ def _from_report(report: Report, id: str, where: str) -> tuple[str, RowMap]:
     return report.method.hash, model.rows
 
 
-def _recorded(names: list[str], suite: Path) -> dict[str, tuple[str, RowMap]]:
+def recorded_rows(names: list[str], suite: Path) -> dict[str, tuple[str, RowMap]]:
     """Each name's method hash and rows, from a report that it points into or else from the suite."""
     found, own = {}, None
     for name in names:
@@ -50,27 +51,29 @@ def _recorded(names: list[str], suite: Path) -> dict[str, tuple[str, RowMap]]:
             own = own or replay(suite)
             found[name] = _from_report(own, name, f"the suite in {suite.resolve()}")
         else:
-            cure = suggest(name, (reference.name for reference in library(get_method())))
+            cure = suggest(name, (reference.name for reference in bundled_library(get_method())))
             raise TokenprintError(f"`{name}` is no reference or REPORT#MODEL, and {suite} holds no suite. {cure}")
     return found
 
 
-def compare(first: str, second: str, *, suite: Folder = ".") -> Comparison:
+def compare(first: str, second: str, *, suite: Place = ".") -> Comparison:
     """Each side is a reference's name, a model's id in `suite`, or `PATH#ID` for a model in a report."""
-    recorded = _recorded([name for name in (first, second) if not find_reference(name, get_method())], Path(suite))
+    libraries = [library_of(Folder(Path(suite)), get_method(name)) for name in METHODS]
+    names = [name for name in (first, second) if not any(library.find(name) for library in libraries)]
+    recorded = recorded_rows(names, Path(suite))
     hashes = {method_hash for method_hash, _ in recorded.values()}
-    methods = [method for method in map(get_method, ("anchored", "bare")) if hashes <= {method.hash}]
-    if not methods:
+    usable = (
+        each for each in libraries if hashes <= {each.method.hash} and all(map(each.find, {first, second} - set(names)))
+    )
+    if not (library := next(usable, None)):
         raise TokenprintError("These were measured with different methods, so their rows cannot be compared.")
+    method = library.method
 
-    def rows(name: str, method: Method) -> list[int | None]:
-        reference = find_reference(name, method)
+    def rows(name: str) -> list[int | None]:
+        reference = library.find(name)
         return list(reference.rows) if reference else [recorded[name][1].get(id) for id in method.ids]
 
-    method = methods[0]
-    comparison = Comparison(
-        dict(zip(method.ids, zip(rows(first, method), rows(second, method), strict=True), strict=True))
-    )
+    comparison = Comparison(dict(zip(method.ids, zip(rows(first), rows(second), strict=True), strict=True)))
     if not comparison.shared:
         raise TokenprintError("These have no clean row in common, so there is nothing to compare.")
     return comparison

@@ -1,57 +1,75 @@
 """One run of a suite, stage by stage. The pytest plugin and the Python API both drive this."""
 
-import os
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
 
-from tokenprint.catalogue.listings import Snapshot
-from tokenprint.config.load import suggest
-from tokenprint.errors import TokenprintError
-from tokenprint.suite.evidence import Evidence, read_evidence
-from tokenprint.suite.expectations import store_expectations
-from tokenprint.suite.layout import MODELS_FILE, Suite
-from tokenprint.suite.live import LiveRun
-from tokenprint.suite.roster import Roster, Target, listing_subjects, read_roster
-from tokenprint.suite.upkeep import Upkeep
-from tokenprint.verdicts.assess import assess
-from tokenprint.verdicts.gate import TestOutcomes, judge
+from tokenprint.errors import TokenprintError, suggest
+from tokenprint.probes import Occasion
+from tokenprint.review import Case
+from tokenprint.review.updates import after_accepting
+from tokenprint.roster import Roster, Target, read_roster
+from tokenprint.roster.selection import listing_subjects, without_accounts
+from tokenprint.run.cases import orphan_cases, read_cases
+from tokenprint.run.live import LiveRun
+from tokenprint.run.probes import NewProbe, Probes
+from tokenprint.store import MODELS_FILE, outputs
+from tokenprint.store.models import ModelFiles
+from tokenprint.store.snapshots import Snapshot, write_snapshot
+from tokenprint.suite import Suite
+from tokenprint.verdicts.assess import Assessed, Evidence, assess
+from tokenprint.verdicts.gate import Outcomes, judge
 from tokenprint.verdicts.schema import Report
 
 # Stages are imported where they are used: a replay needs no HTTP client, and `identify` no site.
 
 
-@dataclass
-class SuiteRun:
-    suite: Suite
-    roster: Roster = field(default_factory=Roster)
-    live: LiveRun = field(default_factory=LiveRun)
-    accepted: list[str] = field(default_factory=list)
-    published: bool = False
-    in_ci: bool = field(default_factory=lambda: os.environ.get("CI", "").lower() not in ("", "0", "false"))
-    _expectations_stored: set[str | None] = field(default_factory=set)
-    _evidence: dict[str, Evidence] = field(default_factory=dict)
+class Session:
+    def __init__(self, suite: Suite, added_probes: Iterable[NewProbe] = ()) -> None:
+        self.suite, self.probes = suite, Probes(suite, added_probes)
+        self.roster, self.live = Roster(), LiveRun()
+        self.accepted: list[str] = []
+        self.published = False
+        self._bundle: Mapping[str, bytes] = {}
 
     def read_models(self) -> None:
         self.roster = read_roster(self.suite)
 
     def refresh_models(self, wanted: Callable[[str], bool]) -> None:
         """Take new snapshots of the listings, having first checked every key that the run is known to need."""
-        from tokenprint.measuring.engine import connect
-        from tokenprint.measuring.snapshots import take_snapshots
+        from tokenprint.run.connections import connect
+        from tokenprint.run.snapshots import take_snapshots
 
         self.read_models()
-        named = [target for target in self.roster.tested if target.named and wanted(target.id)]
+        named = [target for target in self.roster.measurable if target.named and wanted(target.id)]
         connect(self.suite, (target.endpoint for target in named))
-        self._store_expectations(named)
+        self._prepare(named)
         # A run that selects only named models has no use for the catalogues of other endpoints.
         in_use = {target.endpoint for target in self.roster.tested if wanted(target.id)}
         subjects = [
             subject
-            for subject, entry in listing_subjects(self.suite).items()
+            for subject, entry in listing_subjects(self.suite.config).items()
             if not in_use or entry.endpoint in in_use or wanted(f"{subject}/")
         ]
-        self.live.problems += take_snapshots(self.suite, subjects, store=True)[1]
-        self.read_models()
+        if fetched := take_snapshots(self.suite, subjects, self.roster.snapshots, self.live):
+            self.store_listings(fetched)
+
+    def fetch_listings(self, subjects: Collection[str]) -> dict[str, Snapshot]:
+        """Nothing is written, and a listing that cannot be had is an error."""
+        from tokenprint.run.snapshots import take_snapshots
+
+        fetched = take_snapshots(self.suite, subjects, (), self.live)
+        if self.live.problems:
+            raise TokenprintError("\n".join(self._listing_failures()))
+        return fetched
+
+    def _listing_failures(self) -> list[str]:
+        return [f"{what} could not be fetched: {why}" for what, why in self.live.servers_words.items()]
+
+    def store_listings(self, fetched: Mapping[str, Snapshot]) -> None:
+        for snapshot in fetched.values():
+            write_snapshot(self.suite.folder, without_accounts(snapshot))
+        self.roster = read_roster(self.suite, fetched)
 
     def require_models(self, ids: Collection[str]) -> None:
         known = {target.id for target in self.roster.tested}
@@ -60,68 +78,110 @@ class SuiteRun:
                 f"`{unknown[0]}` is not a model that this suite measures. {suggest(unknown[0], known)}"
             )
 
+    @cached_property
+    def orphans(self) -> list[Case]:
+        return orphan_cases(self.roster, self.probes)
+
+    @cached_property
+    def cases(self) -> dict[str, Case]:
+        return read_cases(self.suite, self.roster, self.probes, self.orphans)
+
     @property
-    def evidence(self) -> dict[str, Evidence]:
-        if not self._evidence:
-            self._evidence = {id: read_evidence(self.suite, id) for id in self.roster.targets}
-        return self._evidence
+    def evidence(self) -> Evidence:
+        return Evidence(self.suite, self.probes, self.roster, self.cases, self.orphans)
 
-    def plan(self, wanted: Callable[[str], bool], *, quick: bool, budget: float | None) -> list[str]:
-        """Nothing is sent or written, except that a listing with no snapshot is fetched."""
-        from tokenprint.measuring.budget import limit_in_force
-        from tokenprint.measuring.plan import describe_plan, plan_run
-        from tokenprint.measuring.snapshots import take_snapshots
-
+    def list_for_a_plan(self) -> None:
+        """Read the models, fetching only a listing that has no snapshot. Nothing is written."""
         self.read_models()
-        unsaved: dict[str, Snapshot] = {}
-        if unlisted := listing_subjects(self.suite).keys() - self.roster.snapshots.keys():
-            unsaved, problems = take_snapshots(self.suite, unlisted, store=False)
-            if problems:
-                raise TokenprintError("\n".join(problems))
-        self.roster = read_roster(self.suite, unsaved)
-        plan = plan_run(self.suite, [t for t in self.roster.tested if wanted(t.id)], self.evidence, quick=quick)
-        return describe_plan(plan, limit_in_force(budget))
+        if unlisted := listing_subjects(self.suite.config).keys() - self.roster.snapshots.keys():
+            self.roster = read_roster(self.suite, self.fetch_listings(unlisted))
+
+    def plan(
+        self, wanted: Callable[[str], bool], occasion: Occasion, budget: float | None, *, each_model: bool = True
+    ) -> list[str]:
+        from tokenprint.client.budget import Budgets
+        from tokenprint.reports.plan import describe_plan
+        from tokenprint.run.plan import plan_run
+
+        cases = [self.cases[target.id] for target in self.roster.measurable if wanted(target.id)]
+        probes = self.probes.in_use(case.target for case in cases)
+        fetches = (line for probe in probes for line in probe.announce(cases))
+        budgets = Budgets(budget, self.suite.config.max_unpriced_tokens)
+        return describe_plan(
+            plan_run(self.suite, cases, self.probes, occasion), budgets, fetches, each_model=each_model
+        )
 
     def measure(
-        self, ids: Collection[str], *, quick: bool = False, budget: float | None = None, resume: bool = False
+        self, ids: Collection[str], occasion: Occasion, budget: float | None = None, *, resume: bool = False
     ) -> None:
-        from tokenprint.measuring.campaign import Campaign
+        from tokenprint.run.campaign import Campaign
 
         if not ids:
-            causes = [*self.live.problems, *self.roster.problems]
-            cure = f"Add one to {self.suite.root / MODELS_FILE}, or select by a part of its id."
+            causes = self._listing_failures() or [problem.text for problem in self.roster.problems]
+            cure = f"Add one to {self.suite.folder.root / MODELS_FILE}, or select by a part of its id."
             raise TokenprintError("\n".join([f"There are no models to measure. {cure}", *causes]))
-        targets = [target for target in self.roster.tested if target.id in ids]
-        self._store_expectations(targets)
-        Campaign(self._upkeep(), self.evidence, self.live).measure(targets, quick=quick, budget=budget, resume=resume)
+        targets = [target for target in self.roster.measurable if target.id in ids]
+        self._prepare(targets)
+        campaign = Campaign(self.suite, self.probes, self.cases, self.live)
+        campaign.measure({target.id for target in targets}, occasion, budget, resume=resume)
 
     def accept(self, ids: Collection[str]) -> None:
-        targets, upkeep = [target for target in self.roster.tested if target.id in ids], self._upkeep()
-        self._store_expectations(targets)
-        self.accepted = [target.id for target in targets if upkeep.accept(target, self.evidence[target.id])]
+        targets = [target for target in self.roster.tested if target.id in ids]
+        self._prepare(targets)
+        for case in (self.cases[target.id] for target in targets):
+            unseen = {case.tracks[series].runs[-1].name for series in case.attempted}
+            if reviewed := after_accepting(case, unseen):
+                ModelFiles(self.suite.folder, case.target.id).apply(reviewed[1])
+                self.cases[case.target.id] = reviewed[0]
+                self.accepted.append(case.target.id)
 
-    def assess(self) -> Report:
-        return assess(self.suite, self.roster, self.evidence, self.live, in_ci=self.in_ci)
+    def _prepare(self, targets: list[Target]) -> None:
+        for probe in self.probes.in_use(targets):
+            probe.prepare(targets)
 
-    def conclude(self, report: Report, outcomes: TestOutcomes) -> Report:
+    def assess(self) -> Assessed:
+        return assess(self.evidence, self.live)
+
+    def assess_for_reports(self) -> Report:
+        """This also reads the evidence for the site, so that the suite need not be held while the tests run."""
+        from tokenprint.reports.bundle import evidence_bundle
+
+        assessed = self.assess()
+        self._bundle = evidence_bundle(self.evidence, assessed.files)
+        return assessed.report
+
+    def conclude(self, report: Report, outcomes: Outcomes) -> Report:
         """Judge the gate and write the reports."""
-        from tokenprint.reports.output import write_reports
+        from tokenprint.reports.output import render_documents
+        from tokenprint.reports.site import render_site
 
-        judged = publication = judge(report, outcomes)
-        outages = any(
-            verdict.status == "unreachable" and verdict.id in self.live.attempted for verdict in report.models
-        )
-        if judged.gate.state == "open" and (outages or self.live.skipped or self.live.notes):
-            # What is published must be what its cassettes replay to.
-            publication = judge(assess(self.suite, self.roster, self.evidence, LiveRun(), in_ci=self.in_ci), outcomes)
-        self.published = report.publish and judged.gate.state == publication.gate.state == "open"
-        write_reports(self.suite, self.roster, self.evidence, judged, publication if self.published else None)
+        folder, judged = self.suite.folder, judge(report, outcomes)
+        publication = self._publication(judged, outcomes)
+        if publication:
+            commit = {"commit": outputs.commit_of(folder)}
+            judged, same = judged.model_copy(update=commit), publication is judged
+            publication = judged if same else publication.model_copy(update=commit)
+        documents = render_documents(judged)
+        site = published = {**self._bundle, **documents, **render_site(judged)}
+        if publication and publication is not judged:
+            published = {**self._bundle, **render_documents(publication), **render_site(publication)}
+        try:
+            with folder.locked():
+                outputs.write_reports(folder, documents, site, published if publication else None)
+        except OSError as error:
+            raise TokenprintError(
+                f"The reports could not be written ({error}). Mend that, then run `pytest`."
+            ) from None
+        self.published = publication is not None
         return judged
 
-    def _store_expectations(self, targets: Collection[Target]) -> None:
-        """Once a run for each, since that loads a whole tokenizer."""
-        store_expectations(self.suite, (target for target in targets if target.expect not in self._expectations_stored))
-        self._expectations_stored |= {target.expect for target in targets}
-
-    def _upkeep(self) -> Upkeep:
-        return Upkeep(self.suite, self.suite.cited_by_publication(), self.in_ci)
+    def _publication(self, judged: Report, outcomes: Outcomes) -> Report | None:
+        """What is published must be what its cassettes replay to, and a replay shows an outage only as a note."""
+        if judged.gate.state != "open" or not judged.publish:
+            return None
+        cases = self.cases.values()
+        if not any(case.skipped or not all(case.tracks[s].runs[-1].answered for s in case.attempted) for case in cases):
+            return judged
+        replayed = {id: replace(case, attempted=frozenset(), skipped=None) for id, case in self.cases.items()}
+        publication = judge(assess(self.evidence._replace(cases=replayed), LiveRun()).report, outcomes)
+        return publication if publication.gate.state == "open" else None

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from tokenprint.columns import aligned
 from tokenprint.method import get_method
-from tokenprint.references import find_reference, library
+from tokenprint.references import Library, bundled_library
 
 if TYPE_CHECKING:
     from tokenprint.api.comparing import Comparison
@@ -14,21 +14,27 @@ if TYPE_CHECKING:
 
 
 def describe_identification(verdict: "ModelVerdict") -> str:
+    from tokenprint.probes.counts.naming.matching import NEAR_SHARE, marked_name
+    from tokenprint.reports.wording import is_contradicted, sale_of
+
     if verdict.status != "measured":
         return "\n".join([f"{verdict.id}: {verdict.status}", f"  {verdict.reason}", *(f"  {n}" for n in verdict.notes)])
-    method = get_method()
-    if verdict.tokenizer and (reference := find_reference(verdict.tokenizer, method)):
-        answer, users = reference.name, [("used by", "; ".join(reference.used_by))]
-    else:
-        nearest = next(each for each in verdict.neighbours if find_reference(each.name, method))
-        answer, users = f"unknown, nearest is {nearest.name} ({nearest.equal} of {nearest.shared} rows)", []
-        if verdict.family:
-            answer = f"consistent with {verdict.family}; no reference matches"
+    library, users = bundled_library(get_method()), []
+    answer = verdict.tokenizer or (
+        f"consistent with {verdict.family}; no reference matches" if verdict.family else "unknown"
+    )
+    if verdict.tokenizer and (reference := library.find(verdict.tokenizer)):
+        answer, users = marked_name(reference), [("used by", "; ".join(reference.used_by))]
+    elif answer == "unknown":
+        nearest = next(each for each in verdict.neighbours if not each.name.startswith("unknown-"))
+        if nearest.equal >= NEAR_SHARE * nearest.shared:
+            answer = f"unknown, nearest is {nearest.name} ({nearest.equal} of {nearest.shared} rows)"
     facts = [
+        *([("sold as", f"{sale_of(verdict)} ({verdict.sold_as.detail})")] if verdict.sold_as else []),
         *users,
         ("overhead", f"{' or '.join(map(str, verdict.overheads))} tokens"),
         *([("provider", verdict.provider)] if verdict.provider else []),
-        ("confidence", f"{verdict.confidence or 'none'}. {verdict.reason}"),
+        *([] if is_contradicted(verdict) else [("confidence", f"{verdict.confidence or 'none'}. {verdict.reason}")]),
         *(("note", note) for note in verdict.notes),
     ]
     return "\n".join([f"{verdict.id}: {answer}", *(f"  {line}" for line in aligned(facts))])
@@ -43,9 +49,15 @@ def describe_comparison(comparison: "Comparison", first: str, second: str, *, as
     return "\n".join([*aligned([("row", first, second, ""), *rows]), "", summary])
 
 
-def describe_references(*, as_json: bool) -> str:
-    references = library(get_method())
+def describe_references(references: Library, *, as_json: bool) -> str:
     if as_json:
         return json.dumps([asdict(reference) for reference in references])
-    rows = [(each.name, ", ".join(each.aliases) or None, "; ".join(each.used_by)) for each in references]
+    rows = [
+        (
+            each.name + " (reconstructed)" * each.reconstructed,
+            ", ".join(each.aliases) or None,
+            "; ".join(each.used_by) or each.origin,
+        )
+        for each in references
+    ]
     return "\n".join(aligned([("name", "aliases", "used by"), *rows]))

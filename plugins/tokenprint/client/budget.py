@@ -71,7 +71,7 @@ class Budget:
             return True
         if self._requests_in_flight:
             return False
-        if likely and self.spent + likely > self.limit or self.spent > self.limit:
+        if (likely and self.spent + likely > self.limit) or self.spent > self.limit:
             raise self.exhausted()
         return True
 

@@ -32,12 +32,14 @@ class Callee:
 
     model: str
     wire: WireFormat
+    habits: Habits
     price: Price | None = None
     price_is_stated: bool = False
     provider: str | None = None
-    habits: Habits | None = None
     cap_field: str | None = None
     worked_before: bool = False
+    last_chance: bool = False
+    """It has been waited for once already in this run."""
 
 
 def _merged(extra: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
@@ -48,7 +50,7 @@ def _merged(extra: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
 
 def _first_phrasing(callee: Callee, habits: Habits, connection: Connection) -> Phrasing:
     names = callee.wire.cap_fields
-    cap = OutputCap(connection.endpoint.cap_field or callee.cap_field or next(iter(names), ""))
+    cap = OutputCap(callee.cap_field or connection.endpoint.cap_field or next(iter(names), ""))
     if habits.cap and habits.cap[0] in names:
         cap = OutputCap(*habits.cap)
     return Phrasing(cap, habits.streams, habits.thinking_off)
@@ -56,12 +58,14 @@ def _first_phrasing(callee: Callee, habits: Habits, connection: Connection) -> P
 
 class Caller:
     def __init__(self, callee: Callee, connection: Connection, budgets: Budgets, estimate: Estimate) -> None:
-        habits = callee.habits or Habits()
+        habits = callee.habits
         self.connection, self.wire, self._callee = connection, callee.wire, callee
         self.meter = Meter(budgets, connection.requests, callee.price, estimate, habits.surplus)
         self.routing = Routing(connection, callee.model, callee.provider, habits.pin)
-        self.patience = Patience(connection, callee.model, worked_before=callee.worked_before)
-        self.testimony = Testimony(callee.wire, connection.address.redactor)
+        self.patience = Patience(
+            connection, callee.model, worked_before=callee.worked_before, last_chance=callee.last_chance
+        )
+        self.testimony = Testimony(callee.model, callee.wire, connection.address.redactor)
         self.last_failure: Failure | None = None
         self._negotiation = Negotiation(callee.wire, _first_phrasing(callee, habits, connection))
         self._stopped: Stopped | None = None

@@ -43,6 +43,7 @@ class Connection:
         self.given_up: Stopped | None = None
         self._one_model = one_model
         self._models_lost = 0
+        self._was_refused = False
         self._is_troubled: dict[str, bool] = {}
         """For the models that were heard from last, whether that was a sign of overload."""
         self._urls: dict[tuple[str, str | None], httpx.URL] = {}
@@ -86,11 +87,16 @@ class Connection:
     def note_lost_model(self, stop: Stopped) -> None:
         """A key that has worked is never blamed. An outage counts whether or not the key has worked."""
         refused = stop.code in ("key", "balance", "address") and not self.has_worked.is_set()
+        self._was_refused |= stop.code == "key"
         if refused or (stop.code in PASSING and self.failing_since is not None):
             self._models_lost += 1
         if self._models_lost >= MODELS_THAT_SHOW_A_DEAD_ENDPOINT and not self.given_up:
             why = f"{self._models_lost} models in a row failed on {self.name}, so this one was not asked. The last gave"
             self.given_up = Stopped(stop.code, f"{why} {stop}", f"{why} {stop.detail}")
+
+    @property
+    def refused_every_model(self) -> bool:
+        return self._was_refused and not self.has_worked.is_set()
 
     def try_again(self) -> None:
         if self.given_up and self.given_up.code in PASSING:

@@ -55,7 +55,9 @@ class _Lister:
                 break
             if not (query := page.next_query):
                 return entries
-        raise Stopped("listing", f"the list does not end within the limits of {MOST_PAGES} pages and {MOST_ENTRIES} models")
+        raise Stopped(
+            "listing", f"the list does not end within the limits of {MOST_PAGES} pages and {MOST_ENTRIES} models"
+        )
 
 
 async def fetch_listing(
@@ -68,7 +70,9 @@ async def fetch_listing(
     """Raises `Stopped` rather than give part of a list, whose other models would seem to have vanished."""
     lister = _Lister(connection, waits, worked_before)
     try:
-        entries = (await lister.get(hosts_path(hosts_of)))["data"]["endpoints"] if hosts_of else await lister.all_pages()
+        entries = (
+            (await lister.get(hosts_path(hosts_of)))["data"]["endpoints"] if hosts_of else await lister.all_pages()
+        )
         listed = listed_from(entries)
     except (AttributeError, LookupError, TypeError, ValueError):
         raise Stopped("listing", f"the reply is not a list in the `{connection.wire.name}` format") from None

@@ -1,7 +1,7 @@
 """Judging one model's failures by what else has worked: whom to slow down, and when to stop waiting."""
 
-import asyncio
 import math
+from collections.abc import Callable
 
 from tokenprint.client import clock
 from tokenprint.client.connection import Connection
@@ -17,15 +17,15 @@ _TIMEOUTS = 2
 
 
 class Patience:
-    def __init__(self, connection: Connection, model: str, *, worked_before: bool) -> None:
+    def __init__(self, connection: Connection, model: str, *, worked_before: bool, last_chance: bool) -> None:
         self.pace = Pace(connection.endpoint.concurrency)
-        self.stalled = asyncio.Event()
-        """Set once the model has been failing for a while, so that another model can take its place."""
+        self.on_stall: Callable[[], None] = lambda: None
+        """Called once the model has been failing for a while, so that another model can take its place."""
         self.last_success = -math.inf
         self._connection, self._model, self._worked_before = connection, model, worked_before
         self._failing_since: float | None = None
         self._failures = self._timeouts = 0
-        self._fastest = math.inf
+        self._fastest, self._last_chance = math.inf, last_chance
 
     @property
     def has_worked(self) -> bool:
@@ -57,7 +57,7 @@ class Patience:
             connection.pace.stop_waiting()
             return False
         if clock.now() - self._failing_since > _STALLED_AFTER:
-            self.stalled.set()
+            self.on_stall()
         if not (alone or only_this_model):
             connection.pace.narrow(shared)
         overload = failure.kind in ("throttled", "busy")
@@ -75,6 +75,7 @@ class Patience:
             return True
         connection = self._connection
         temporary = failure.kind in ("throttled", "busy") or failure.status in (502, 504)
-        limit = _OUTAGE if temporary or self._worked_before or connection.has_worked.is_set() else _NEVER_WORKED
+        hopeful = temporary or self._worked_before or connection.has_worked.is_set()
+        limit = _OUTAGE if self.has_worked or (hopeful and not self._last_chance) else _NEVER_WORKED
         all_failing_for = shared.started - (connection.failing_since or shared.started)
         return all_failing_for > limit or (failing_for > limit and self._failures >= _FEWEST_ATTEMPTS)

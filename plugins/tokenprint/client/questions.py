@@ -4,6 +4,9 @@ from typing import Any, NamedTuple
 
 from tokenprint.wire.base import SMALLEST_CAP
 
+AS_REQUESTED = "(as requested)"
+"""What is stored where a reply names the very model that was asked for. It stays true when the model is renamed."""
+
 
 class Question(NamedTuple):
     text: str

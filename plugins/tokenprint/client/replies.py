@@ -6,7 +6,7 @@ from collections import defaultdict
 from typing import Any
 
 from tokenprint.client.connection import Connection
-from tokenprint.client.questions import Exchange, Question
+from tokenprint.client.questions import AS_REQUESTED, Exchange, Question
 from tokenprint.client.stops import describe
 from tokenprint.client.transport import Reply
 from tokenprint.redaction import Redactor, without_account
@@ -24,12 +24,14 @@ def exchange_of(connection: Connection, wire: WireFormat, question: Question, ca
     """The user's extra headers and fields are left out of the request."""
     redactor = connection.address.redactor
     if reply.failure:
-        kept: dict[str, Any] = {"error": {"code": reply.failure.kind, "message": describe(reply.failure, storable=True)}}
+        kept: dict[str, Any] = {
+            "error": {"code": reply.failure.kind, "message": describe(reply.failure, storable=True)}
+        }
     else:
         kept = wire.recordable(reply.body)
         if isinstance(provider := dig(reply.body, "provider"), str) and provider:
             kept["provider"] = redactor.provider_name(provider)
-        if wire.is_estimate(reply.body) or wire.is_estimate({"litellm_count_source": _marked_source(reply)}):
+        if wire.is_estimate(reply.body):
             kept["estimated"] = True
         if question.keeps_text:
             kept["text"] = redactor.without_keys(wire.text(reply.body) or "")
@@ -38,15 +40,11 @@ def exchange_of(connection: Connection, wire: WireFormat, question: Question, ca
     return Exchange(connection.public_uri(without_account(call.path)), body, reply.status or 0, kept)
 
 
-def _marked_source(reply: Reply) -> str | None:
-    return reply.headers.get("x-litellm-count-source")
-
-
 class Testimony:
     """What a run's replies say about the server that sent them."""
 
-    def __init__(self, wire: WireFormat, redactor: Redactor) -> None:
-        self._wire, self._redactor = wire, redactor
+    def __init__(self, model: str, wire: WireFormat, redactor: Redactor) -> None:
+        self._model, self._wire, self._redactor = model, wire, redactor
         self._names: dict[str, set[str]] = defaultdict(set)
         self._builds: set[str] = set()
         self.shape: list[str] = []
@@ -56,7 +54,9 @@ class Testimony:
 
     def hear(self, reply: Reply) -> None:
         body = reply.body
-        said = {"model": dig(body, self._wire.model_field)} | {name: reply.headers.get(name) for name in UPSTREAM_HEADERS}
+        said = {"model": dig(body, self._wire.model_field)} | {
+            name: reply.headers.get(name) for name in UPSTREAM_HEADERS
+        }
         for source, name in said.items():
             if isinstance(name, str) and name.strip() and len(self._names[source]) < _MOST_NAMES:
                 self._names[source].add(name)
@@ -72,7 +72,10 @@ class Testimony:
     @property
     def served_as(self) -> dict[str, list[str]]:
         """The names that the endpoint gave the model, by the field or header that gave them."""
-        return {source: sorted(set(map(self._redactor.model_name, names))) for source, names in self._names.items()}
+        return {
+            source: sorted({AS_REQUESTED if name == self._model else self._redactor.model_name(name) for name in names})
+            for source, names in self._names.items()
+        }
 
     @property
     def builds(self) -> list[str]:

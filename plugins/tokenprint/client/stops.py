@@ -9,8 +9,8 @@ PASSING: tuple[FailureKind, ...] = ("throttled", "busy", "transient", "timeout",
 """The failures that may be over a moment later."""
 
 _CURES: dict[FailureKind, str] = {
-    "key": "check the key, and that it may use this model (`key_env`)",
-    "balance": "add credit to the account",
+    "key": "access was refused; if no model answers, see `key_env`",
+    "balance": "the account that pays for this model needs credit",
     "quota": "try again when the allowance is renewed",
     "model": "check the model's name (`model`), and that `url` and `api` suit this endpoint",
     "address": "set `url` to the final address of the API, which often ends in /v1",

@@ -57,7 +57,9 @@ class Transports:
         self._idle: list[httpx.AsyncBaseTransport] = []
         self._headers = httpx.Headers(address.headers)
         if (url := httpx.URL(address.base)).userinfo:
-            self._headers["authorization"] = f"Basic {base64.b64encode(f'{url.username}:{url.password}'.encode()).decode()}"
+            self._headers["authorization"] = (
+                f"Basic {base64.b64encode(f'{url.username}:{url.password}'.encode()).decode()}"
+            )
 
     async def close(self) -> None:
         while self._idle:

@@ -36,9 +36,13 @@ def check_url(url: str) -> str:
     return url
 
 
-def _url_without_secrets(url: str) -> str:
+def holds_a_credential(url: str) -> bool:
     parts = urlsplit(url)
-    if parts.username or parts.password or any(SECRET_NAME.search(k) for k, _ in parse_qsl(parts.query)):
+    return bool(parts.username or parts.password) or any(SECRET_NAME.search(k) for k, _ in parse_qsl(parts.query))
+
+
+def _url_without_secrets(url: str) -> str:
+    if holds_a_credential(url):
         raise ValueError("holds a credential; name a variable with `key_env`, or the whole URL with `url_env`")
     return url
 

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tokenprint.fingerprint.measurement import Measurement, derive
-from tokenprint.fingerprint.readings import Reading
 from tokenprint.lab.model import LabModel
-from tokenprint.measuring.strategy import Strategy
 from tokenprint.method import MethodName, Rows, get_method
-from tokenprint.references import library
+from tokenprint.probes.counts.asking.strategy import Strategy
+from tokenprint.probes.counts.proof.measurement import Measurement, derive
+from tokenprint.probes.counts.proof.readings import Reading
+from tokenprint.references import bundled_library
 
 
 class Simulated(NamedTuple):
@@ -24,7 +24,7 @@ def simulate(
 ) -> Simulated:
     """A full run or, with `quick` candidates, a quick check that escalates as a real one does."""
     strings = get_method(method)
-    known = [*(reference.rows for reference in library(strings)), *quick]
+    known = [*(rows for each in bundled_library(strings) for rows in (each.rows, *each.variants)), *quick]
     strategy = Strategy(strings, np.random.default_rng(seed), known)
     for asks in strategy.steps(quick):
         strategy.readings += [Reading(ask, model.count(ask.message(strings)) or None) for ask in asks]

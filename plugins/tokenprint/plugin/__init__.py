@@ -9,13 +9,14 @@ import pytest
 from tokenprint.plugin import hooks, options
 
 if TYPE_CHECKING:
+    from tokenprint.findings import Control
     from tokenprint.plugin.collection import Collector
-    from tokenprint.verdicts.schema import Control, ModelVerdict
+    from tokenprint.verdicts.schema import ModelVerdict
 
 COLLECTOR = pytest.StashKey["Collector"]()
 _MARKERS = (
     "tokenprint_gate: the publication gate stays closed unless this test passes.",
-    "tokenprint_control(name): this test is one of tokenprint's own controls.",
+    "tokenprint_control(name): this test is a control; the gate stays closed unless it passes.",
     "tokenprint_check(name): this test is one of tokenprint's own per-model checks.",
 )
 
@@ -77,13 +78,13 @@ def _tokenprint_collector(pytestconfig: pytest.Config) -> "Collector":
 @pytest.fixture(scope="session")
 def tokenprint_models(_tokenprint_collector: "Collector") -> dict[str, "ModelVerdict"]:
     """Every model's observed facts, by id. Claims wait for the gate, so they are only in the reports."""
-    return _tokenprint_collector.findings().models
+    return _tokenprint_collector.facts().models
 
 
 @pytest.fixture(scope="session")
 def tokenprint_controls(_tokenprint_collector: "Collector") -> dict[str, "Control"]:
     """What the evidence says of each control, by name."""
-    return _tokenprint_collector.findings().controls
+    return _tokenprint_collector.facts().controls
 
 
 @pytest.fixture

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import pytest
 
 if TYPE_CHECKING:
-    from tokenprint.verdicts.schema import Check, Control, ModelVerdict
+    from tokenprint.findings import Check, Control
+    from tokenprint.verdicts.schema import ModelVerdict
 
 
 def check_model(model: "ModelVerdict", check: "Check") -> None:
@@ -18,6 +19,10 @@ def check_model(model: "ModelVerdict", check: "Check") -> None:
     if model.status != "measured":
         declared = f", as declared: {model.exception}" if model.exception and model.status == "unmeasurable" else ""
         pytest.skip(f"{model.id} is {model.status}{declared}")
+    if check == "measurable" and "latest-attempt-failed" in model.codes:
+        pytest.skip(f"the latest attempt to measure {model.id} failed; an earlier run is shown")
+    if check == "expect" and model.sold_as and model.sold_as.outcome == "undecided":
+        pytest.skip(f"undecided whether {model.id} is {model.sold_as.label}: {model.sold_as.detail}")
 
 
 def check_control(control: "Control") -> None:

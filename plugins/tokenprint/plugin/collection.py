@@ -1,7 +1,7 @@
 """Turning models into test cases, and noting which of the suite's tests a run holds.
 
 This runs wherever tests are collected. An xdist worker only reads: it gets the model ids when it
-starts, and trades the manifest for the findings through a scratch folder.
+starts, and trades the manifest for the report through a scratch folder.
 """
 
 import json
@@ -13,14 +13,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import pytest
 
 from tokenprint.plugin.options import Request
+from tokenprint.store.folder import CONTROLS
 
 if TYPE_CHECKING:
-    from tokenprint.verdicts.schema import Control, ModelVerdict, Report
+    from tokenprint.findings import Control
+    from tokenprint.verdicts.schema import ModelVerdict, Report
 
-CONTROLS_FOLDER = "controls"
 REPORT_FILE = "report.json"
 _FIXTURES = {"tokenprint_models", "tokenprint_controls"}
-_JUNIT_FACTS = ("id", "status", "change", "tokenizer", "group", "overhead", "measured_at", "check")
+_JUNIT_FACTS = ("id", "status", "change", "tokenizer", "group", "overhead", "measured_at", "check", "served_as")
 
 
 @dataclass
@@ -28,19 +29,20 @@ class Manifest:
     """The suite's tests by node id, whether or not they were selected."""
 
     controls: dict[str, str] = field(default_factory=dict)
-    checks: dict[str, str] = field(default_factory=dict)
-    """The model of each per-model check."""
+    checks: dict[str, tuple[str, str]] = field(default_factory=dict)
+    """The model and the name of each per-model check."""
     own_tests: list[str] = field(default_factory=list)
     selected: list[str] = field(default_factory=list)
     modules: list[str] = field(default_factory=list)
     """The files in `controls/` that gave any test."""
+    has_other_tests: bool = False
 
     @property
     def selected_models(self) -> set[str]:
-        return {self.checks[test] for test in self.selected if test in self.checks}
+        return {self.checks[test][0] for test in self.selected if test in self.checks}
 
 
-class Findings(NamedTuple):
+class Facts(NamedTuple):
     models: dict[str, "ModelVerdict"]
     controls: dict[str, "Control"]
 
@@ -54,27 +56,31 @@ class Collector:
         self.config, self.root, self.request = config, root, request
         self.manifest = Manifest()
         self.report: Report | None = None
-        self._findings: Findings | None = None
+        self._facts: Facts | None = None
         self._worker: dict[str, Any] = getattr(config, "workerinput", {})
         self.models: dict[str, bool] = self._worker.get("tokenprint_models", {})
-        """Each model's id, and whether it has an `expect`."""
+        """Each model's id, and whether it is held to an `expect`, a `family` or its own name."""
+        self.error: str | None = self._worker.get("tokenprint_error")
+        """Why the suite could not be opened."""
 
-    def findings(self) -> Findings:
+    def facts(self) -> Facts:
         from tokenprint.verdicts.gate import without_claims
         from tokenprint.verdicts.schema import Report
 
-        if not self._findings:
+        if self.error:
+            pytest.fail(self.error, pytrace=False)
+        if not self._facts:
             report = self.report or Report.model_validate_json((self._scratch() / REPORT_FILE).read_bytes())
             models = {model.id: without_claims(model, "Claims wait for the gate.") for model in report.models}
-            self._findings = Findings(models, {control.name: control for control in report.controls})
-        return self._findings
+            self._facts = Facts(models, {control.name: control for control in report.controls})
+        return self._facts
 
     def _scratch(self) -> Path:
         return Path(self._worker["tokenprint_scratch"])
 
     def pytest_sessionstart(self) -> None:
         """A project's `testpaths` must not leave the suite out unseen."""
-        config, controls = self.config, self.root / CONTROLS_FOLDER
+        config, controls = self.config, self.root / CONTROLS
         searched = ((config.invocation_params.dir / argument).resolve() for argument in config.args)
         by_default = config.args_source == config.ArgsSource.TESTPATHS
         if by_default and controls.is_dir() and not any(map(controls.is_relative_to, searched)):
@@ -89,7 +95,7 @@ class Collector:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None, None, None]:
-        folder = self.root / CONTROLS_FOLDER
+        folder = self.root / CONTROLS
         self.manifest.modules = sorted({path.name for path in {item.path for item in items} if path.parent == folder})
         # A check that applies to no model would otherwise show as a skipped test.
         items[:] = [item for item in items if isinstance(_model_of(item), str | None)]
@@ -99,13 +105,14 @@ class Collector:
             items[:] = [item for item in items if item not in unwanted]
         yield
         self.manifest.selected = [item.nodeid for item in items if item in ours]
+        self.manifest.has_other_tests = len(items) > len(self.manifest.selected)
         if self._worker:
             (self._scratch() / f"{self._worker['workerid']}.json").write_text(json.dumps(asdict(self.manifest)))
 
     def _enrol(self, item: pytest.Item) -> bool:
         marks = {mark.name: mark for mark in item.iter_markers()}
-        if "tokenprint_check" in marks:
-            self.manifest.checks[item.nodeid] = _model_of(item)
+        if check := marks.get("tokenprint_check"):
+            self.manifest.checks[item.nodeid] = _model_of(item), check.args[0]
         elif control := marks.get("tokenprint_control"):
             self.manifest.controls[item.nodeid] = control.args[0]
         elif "tokenprint_gate" in marks:
@@ -121,6 +128,7 @@ class Collector:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_call(self, item: pytest.Item) -> None:
         if item.nodeid in self.manifest.checks and self.config.getoption("xmlpath", None):
-            model = self.findings().models[_model_of(item)]
-            facts = ((name, getattr(model, name)) for name in _JUNIT_FACTS)
+            model = self.facts().models[_model_of(item)]
+            facts = [(name, getattr(model, name)) for name in _JUNIT_FACTS]
+            facts += [("sold_as", f"{model.sold_as.label}: {model.sold_as.outcome}")] if model.sold_as else []
             item.user_properties += [(f"tokenprint.{name}", str(value)) for name, value in facts if value is not None]

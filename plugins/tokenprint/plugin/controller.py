@@ -1,4 +1,4 @@
-"""The one process that measures, judges the gate and writes. Never an xdist worker."""
+"""The one process that measures, judges the gate and writes. It is never an xdist worker."""
 
 import json
 import tempfile
@@ -9,15 +9,19 @@ from typing import Any
 
 import pytest
 
+from tokenprint.api.session import Session
 from tokenprint.errors import TokenprintError
-from tokenprint.plugin.collection import CONTROLS_FOLDER, REPORT_FILE, Collector, Manifest
+from tokenprint.plugin.collection import REPORT_FILE, Collector, Manifest
 from tokenprint.plugin.outcomes import Results, missing_modules
-from tokenprint.reports.output import SITE, write_shard
+from tokenprint.plugin.unshown import report_failure, unshown_problems
+from tokenprint.probes import Occasion
 from tokenprint.reports.terminal import render_terminal
-from tokenprint.suite.layout import PUBLISHED, Suite
+from tokenprint.store.folder import CONTROLS
+from tokenprint.store.outputs import PUBLISHED, SITE, is_writable, write_shard
+from tokenprint.suite import Suite
+from tokenprint.verdicts.gate import Outcomes, judge
 from tokenprint.verdicts.schema import Report
 from tokenprint.wire import BUILT_IN_FORMATS
-from tokenprint.workflow import SuiteRun
 
 _INTERRUPTED = "Interrupted. The models that finished are kept; `pytest --measure-resume` measures the rest."
 
@@ -34,6 +38,8 @@ def _plain_errors() -> Iterator[None]:
 
 
 class Controller:
+    """The suite is locked only while it is read or written, so that a user's own test can call the API."""
+
     def __init__(self, config: pytest.Config, collector: Collector) -> None:
         self._config, self._collector = config, collector
         self._root, self._request = collector.root, collector.request
@@ -41,41 +47,52 @@ class Controller:
         config.add_cleanup(self._held.close)
         self._results = Results()
         self._scratch: Path | None = None
-        self._locked = self._started = False
+        self._started = False
         self._final: Report | None = None
-        self._errors: list[str] = []
+        self._where: str | None = None
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self) -> None:
-        config, request = self._config, self._request
-        added = (wire for wires in config.hook.pytest_tokenprint_wire_formats() for wire in wires)
         with _plain_errors():
-            self._run = run = SuiteRun(Suite.open(self._root, BUILT_IN_FORMATS | {wire.name: wire for wire in added}))
-            if not (request.measure or request.plan) or self._only_looking:
-                run.read_models()
-            else:
-                config.hook.pytest_tokenprint_before_measuring(config=config)
-                if request.plan:
-                    print("\n".join(run.plan(request.wants, quick=request.quick, budget=request.budget)))
-                    pytest.exit("nothing was measured", pytest.ExitCode.OK)
-                self._lock()
-                run.refresh_models(request.wants)
-            run.require_models(request.models)
-        self._collector.models = {target.id: bool(target.expect) for target in run.roster.tested}
+            try:
+                self._open_the_suite()
+            except TokenprintError as error:
+                if self._request.is_demanding:
+                    raise
+                self._collector.error = str(error)  # It must not stop a host project's own tests.
+
+    def _open_the_suite(self) -> None:
+        config, request = self._config, self._request
+        formats = {wire.name: wire for wires in config.hook.pytest_tokenprint_wire_formats() for wire in wires}
+        probes = [probe for probes in config.hook.pytest_tokenprint_probes() for probe in probes]
+        self._session = session = Session(Suite.open(self._root, BUILT_IN_FORMATS | formats), probes)
+        if not (request.measure or request.plan) or self._only_looking:
+            session.read_models()
+        else:
+            config.hook.pytest_tokenprint_before_measuring(config=config)
+            if request.plan:
+                session.list_for_a_plan()
+                print("\n".join(session.plan(request.wants, Occasion(quick=request.quick), request.budget)))
+                pytest.exit("nothing was measured", pytest.ExitCode.OK)
+            with session.suite.folder.locked():
+                session.refresh_models(request.wants)
+        session.require_models(request.models)
+        self._collector.models = {
+            target.id: any(probe.has_expectation(target) for probe in session.probes.on(target))
+            for target in session.roster.tested
+        }
 
     @property
     def _only_looking(self) -> bool:
         return any(self._config.getoption(name, False) for name in ("collectonly", "setupplan", "showfixtures"))
 
-    def _lock(self) -> None:
-        if not self._locked:
-            self._held.enter_context(self._run.suite.locked())
-            self._locked = True
-
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
         self._scratch = self._scratch or Path(self._held.enter_context(tempfile.TemporaryDirectory()))
-        node.workerinput.update(tokenprint_models=self._collector.models, tokenprint_scratch=str(self._scratch))
+        collector = self._collector
+        node.workerinput.update(
+            tokenprint_models=collector.models, tokenprint_scratch=str(self._scratch), tokenprint_error=collector.error
+        )
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, node: Any) -> None:
@@ -95,32 +112,41 @@ class Controller:
 
     def _start(self) -> Report | None:
         """Measure and accept as asked, then assess. A run that holds none of the suite's tests is left alone."""
-        run, request, manifest = self._run, self._request, self._collector.manifest
-        demanded = request.measure or request.accept or request.require_gate
-        if not (manifest.selected or demanded or self._is_whole_project):
+        request, manifest = self._request, self._collector.manifest
+        if not (manifest.selected or request.is_demanding or self._is_whole_project):
             return None
-        if self._is_whole_project and not (manifest.modules or missing_modules(self._root)):
+        if error := self._collector.error:
+            if not (manifest.selected and manifest.has_other_tests):
+                raise pytest.UsageError(error)
+            return None
+        session, selected = self._session, manifest.selected_models
+        missing = missing_modules(session.suite.folder, self._controls)
+        if self._is_whole_project and not (manifest.modules or missing):
             raise pytest.UsageError(
-                f"pytest collected none of the tests in {self._root / CONTROLS_FOLDER}. "
+                f"pytest collected none of the tests in {self._root / CONTROLS}. "
                 "Let `python_files`, `norecursedirs` and `collect_ignore` admit them."
             )
-        selected = manifest.selected_models
-        with _plain_errors():
-            self._lock()
+        with _plain_errors(), session.suite.folder.locked(writing=request.measure or request.accept):
             self._started = True
-            if request.measure and (selected or not (self._shard_is_empty or missing_modules(self._root))):
-                run.measure(selected, quick=request.quick, budget=request.budget, resume=request.resume)
+            if request.measure and (selected or not (self._shard_is_empty or missing)):
+                session.measure(selected, Occasion(quick=request.quick), request.budget, resume=request.resume)
             if request.accept:
-                run.accept(selected)
-            self._collector.report = run.assess()
+                session.accept(selected)
+            self._collector.report = session.assess_for_reports()
         return self._collector.report
+
+    @property
+    def _controls(self) -> list[str]:
+        probes = self._session.probes.in_use(self._session.roster.measurable)
+        return [name for probe in probes for name in probe.gating_controls]
 
     @property
     def _is_whole_project(self) -> bool:
         config, narrowing = self._config, ("keyword", "markexpr", "deselect", "ignore", "ignore_glob", "lf")
-        return config.args_source != config.ArgsSource.ARGS and not any(
-            config.getoption(name, None) for name in narrowing
-        )
+        if config.args_source == config.ArgsSource.ARGS or any(config.getoption(name, None) for name in narrowing):
+            return False
+        here = config.invocation_params.dir.resolve()
+        return config.args_source == config.ArgsSource.TESTPATHS or (self._root / CONTROLS).is_relative_to(here)
 
     @property
     def _shard_is_empty(self) -> bool:
@@ -141,51 +167,66 @@ class Controller:
 
     @pytest.hookimpl(tryfirst=True)  # Before the JUnit file is written.
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        run, collector = self._run, self._collector
-        if not self._started or not (collector.report or run.live.budget is not None or run.live.problems):
+        collector = self._collector
+        if not self._started or not (collector.report or self._session.live.spending or self._session.live.problems):
             return
-        outcomes = self._results.outcomes(self._config, self._root, collector.manifest, collector.models)
-        try:
-            self._final = report = run.conclude(collector.report or run.assess(), outcomes)
-            if self._request.shard:
-                write_shard(run.suite, [id for id in collector.models if not self._request.in_shard(id)])
-        except TokenprintError as error:
-            self._errors.append(str(error))
-            session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
-            return
-        self._add_junit_properties(report)
-        state = report.gate.state
-        if self._request.require_gate and state == "pending":
-            self._errors.append(f"--require-gate is set, and the gate is pending. {' '.join(report.gate.reasons)}")
+        folder, manifest = self._session.suite.folder, collector.manifest
+        outcomes = self._results.outcomes(self._config, folder, manifest, collector.models, self._controls)
+        stopped_early = session.shouldfail or session.shouldstop or not collector.report
         if session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and self._shard_is_empty:
             session.exitstatus = pytest.ExitCode.OK
-        if state == "failed" or report.problems or self._errors:
-            session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
+        try:
+            self._final = report = self._conclude(outcomes)
+        except (TokenprintError, OSError) as error:
+            report_failure(session, "reports", str(error))
+            return
+        self._add_junit_properties(report)
+        measured = [id for id, case in self._session.cases.items() if case.attempted or case.skipped]
+        failures = (
+            [] if stopped_early else list(unshown_problems(report, outcomes, manifest, self._results.states, measured))
+        )
+        if self._request.require_gate and report.gate.state == "pending":
+            failures.append(
+                ("gate", "\n  ".join(["--require-gate is set, and the gate is pending.", *report.gate.reasons]))
+            )
+        for name, message in failures:
+            report_failure(session, name, message)
+
+    def _conclude(self, outcomes: Outcomes) -> Report:
+        session, request = self._session, self._request
+        report, folder = self._collector.report or session.assess_for_reports(), session.suite.folder
+        if not (request.is_demanding or is_writable(folder)):
+            self._where = f"No report was written, since {folder.root} is read-only."
+            return judge(report, outcomes)
+        report = session.conclude(report, outcomes)
+        if request.shard:
+            with folder.locked():
+                write_shard(folder, [id for id in self._collector.models if not request.in_shard(id)])
+        label, site = ("published", PUBLISHED) if session.published else ("report", SITE)
+        self._where = f"{label}: {folder.root / site / 'index.html'}"
+        return report
 
     def _add_junit_properties(self, report: Report) -> None:
+        properties = {"gate": report.gate.state} | {
+            f"control.{name}": state for name, state in report.gate.controls.items()
+        }
         for plugin in self._config.pluginmanager.get_plugins():
             if add := getattr(type(plugin), "add_global_property", None):
-                add(plugin, "tokenprint.gate", report.gate.state)
-                for name, state in report.gate.controls.items():
-                    add(plugin, f"tokenprint.control.{name}", state)
-                for model in report.models:
-                    if model.claim:
-                        add(
-                            plugin, f"tokenprint.claim.{model.id}", f"{model.claim}, {model.confidence}: {model.reason}"
-                        )
+                claims = {f"claim.{m.id}": f"{m.claim}, {m.confidence}: {m.reason}" for m in report.models if m.claim}
+                for name, value in {**properties, **claims}.items():
+                    add(plugin, f"tokenprint.{name}", value)
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        if self._final or self._errors:
-            terminalreporter.section("tokenprint")
-        if report := self._final:
-            verbose = self._config.get_verbosity() > 0
-            for line, style in render_terminal(report, self._collector.manifest.selected_models, verbose=verbose):
-                terminalreporter.line(line, **({style: True} if style else {}))
-            if self._request.accept:
-                terminalreporter.line(f"accepted: {', '.join(self._run.accepted) or 'nothing new'}")
-            folder = PUBLISHED if self._run.published else SITE
-            terminalreporter.line(
-                f"{'published' if self._run.published else 'report'}: {self._root / folder / 'index.html'}"
-            )
-        for error in self._errors:
-            terminalreporter.line(error, red=True)
+        if not (report := self._final):
+            return
+        terminalreporter.section("tokenprint")
+        selected, verbose = self._collector.manifest.selected_models, self._config.get_verbosity() > 0
+        for line, style in render_terminal(report, selected, self._session.live.servers_words, verbose=verbose):
+            terminalreporter.line(line, **({style: True} if style else {}))
+        if self._request.accept:
+            terminalreporter.line(f"accepted: {', '.join(self._session.accepted) or 'nothing new'}")
+            if self._request.measure and any("changed" in model.codes for model in report.models):
+                terminalreporter.line(
+                    "A change that this run found is not accepted unseen. Read it, then accept again."
+                )
+        terminalreporter.line(self._where or "")

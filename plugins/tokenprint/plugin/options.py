@@ -38,7 +38,7 @@ def add_options(parser: pytest.Parser) -> None:
         ("--require-gate", "Also fail when the publication gate is only pending."),
     ):
         group.addoption(flag, action="store_true", help=meaning)
-    group.addoption("--measure-budget", type=_dollars, metavar="USD", help="A hard cap on spending (default: 10).")
+    group.addoption("--measure-budget", type=_dollars, metavar="USD", help="The cap on spending (default: 10).")
     group.addoption("--measure-shard", type=_shard, metavar="I/N", help="Measure only share I of N of the models.")
     group.addoption("--tokenprint-model", action="append", metavar="ID", help="Select exactly this model. Repeatable.")
 
@@ -91,6 +91,11 @@ class Request(NamedTuple):
             models=tuple(given.tokenprint_model or ()),
             keyword=given.keyword if measure or given.measure_plan or given.accept_fingerprints else "",
         )
+
+    @property
+    def is_demanding(self) -> bool:
+        """Whether the run was asked to do something to the suite, and so cannot go on without it."""
+        return self.measure or self.plan or self.accept or self.require_gate or bool(self.models)
 
     @property
     def narrowed(self) -> bool:

@@ -1,28 +1,28 @@
 """What the test run shows the gate: which of the suite's tests passed, and how the run fell short of whole."""
 
-from collections.abc import Collection
-from pathlib import Path
+from collections.abc import Collection, Iterable
 
 import pytest
 
-from tokenprint.plugin.collection import CONTROLS_FOLDER, Manifest
-from tokenprint.verdicts.gate import CONTROLS, TestOutcomes
-from tokenprint.verdicts.schema import State
+from tokenprint.findings import State
+from tokenprint.plugin.collection import Manifest
+from tokenprint.store import Folder
+from tokenprint.store.folder import CONTROLS
+from tokenprint.verdicts.gate import Outcomes
 
-REQUIRED_MODULES = ("test_each_model.py", *(f"test_{name}_control.py" for name in CONTROLS))
 _WORST_FIRST: tuple[State, ...] = ("fail", "pending", "pass")
 
 
-def missing_modules(root: Path) -> list[str]:
-    return [
-        f"{CONTROLS_FOLDER}/{name} is missing. Restore it with `tokenprint init {root.name}`, run from above the suite."
-        for name in REQUIRED_MODULES
-        if not (root / CONTROLS_FOLDER / name).is_file()
-    ]
+def missing_modules(folder: Folder, controls: Iterable[str]) -> list[str]:
+    """`controls` are those of the probes that are on."""
+    present = folder.control_modules()
+    cure = f"Restore it with `tokenprint init {folder.root.name}`, run from above the suite."
+    required = ("test_each_model.py", *(f"test_{name}_control.py" for name in controls))
+    return [f"{CONTROLS}/{name} is missing. {cure}" for name in required if name not in present]
 
 
 class Results:
-    """Gathered from test reports, which arrive the same way with and without xdist."""
+    """These are gathered from test reports, which arrive the same way with and without xdist."""
 
     def __init__(self) -> None:
         self.states: dict[str, State] = {}
@@ -36,21 +36,33 @@ class Results:
         elif report.when == "call":
             self.states.setdefault(report.nodeid, "pass")
 
-    def outcomes(self, config: pytest.Config, root: Path, manifest: Manifest, models: Collection[str]) -> TestOutcomes:
+    def _controls(self, manifest: Manifest, known: Collection[str]) -> dict[str, State]:
         controls = {}
         for name in set(manifest.controls.values()):
             states = [self.states.get(test) for test, control in manifest.controls.items() if control == name]
-            if any(states):
+            # A control that no probe knows exists only through its tests, so it must be listed even if none ran.
+            if any(states) or name not in known:
                 controls[name] = min((state or "pending" for state in states), key=_WORST_FIRST.index)
+        return controls
+
+    def outcomes(
+        self,
+        config: pytest.Config,
+        folder: Folder,
+        manifest: Manifest,
+        models: Collection[str],
+        controls: Collection[str],
+    ) -> Outcomes:
         gaps = list(self.gaps)
-        unchecked = set(models) - set(manifest.checks.values())
-        unchecked |= {model for test, model in manifest.checks.items() if test not in self.states}
+        unchecked = set(models) - {model for model, _ in manifest.checks.values()}
+        unchecked |= {model for test, (model, _) in manifest.checks.items() if test not in self.states}
         if unchecked:
             gaps.append(f"The run was partial: {len(unchecked)} of {len(models)} models were not fully checked.")
-        present = {path.name for path in (root / CONTROLS_FOLDER).glob("test_*.py")}
-        gaps += [f"{CONTROLS_FOLDER}/{name} gave no tests." for name in sorted(present - set(manifest.modules))]
+        gaps += [
+            f"{CONTROLS}/{name} gave no tests." for name in folder.control_modules() if name not in manifest.modules
+        ]
         # These keep tests from being collected at all, so a marked test could be left out unseen.
         if config.getoption("lf", False) or any("::" in argument for argument in config.args):
             gaps.append("The run was partial: single tests were chosen.")
         own_tests = {test: self.states.get(test, "pending") for test in manifest.own_tests}
-        return TestOutcomes(controls, own_tests, missing_modules(root), gaps)
+        return Outcomes(self._controls(manifest, controls), own_tests, missing_modules(folder, controls), gaps)

@@ -1,57 +1,64 @@
-"""A report with everything that is needed to reproduce it, and nothing private."""
+"""The evidence that goes with a report: everything that is needed to reproduce it, and nothing private."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable
+from typing import Any
 
-from tokenprint.comparison.labels import plain_label
-from tokenprint.config.writing import toml_table
 from tokenprint.redaction import without_account
-from tokenprint.suite.evidence import Evidence
-from tokenprint.suite.layout import MODELS_FILE, Suite
-from tokenprint.suite.roster import Roster
-from tokenprint.verdicts.schema import Report
+from tokenprint.roster import Roster
+from tokenprint.roster.targets import plain_label
+from tokenprint.store import MODELS_FILE
+from tokenprint.store.models import ModelFiles
+from tokenprint.store.vocabularies import own_reference_files
+from tokenprint.suite import Suite
+from tokenprint.verdicts.assess import Evidence
+
+_HEADING = "# To replay this evidence: tokenprint init . && pytest\n"
+
+
+def _public_controls(suite: Suite, roster: Roster) -> dict[str, Any]:
+    controls, labels = suite.config.controls, roster.labels
+    unrelated = ([id for id in ids if id in roster.targets] for ids in controls.unrelated)
+    return controls.model_dump() | {
+        "unrelated": [ids for ids in unrelated if len(ids) > 1],
+        "exceptions": {id: why for id, why in controls.exceptions.items() if id in roster.targets},
+        "families": [label for label in controls.families if plain_label(label) in labels],
+    }
 
 
 def public_models_file(suite: Suite, roster: Roster) -> str:
-    """The settings that verdicts depend on. Addresses, variables, headers and extra fields are left out."""
+    """The settings that verdicts depend on. Addresses, variables, headers, fields and patterns are left out."""
+    import tomlkit
+
     config = suite.config
-    settings = config.model_dump(include={"method", "template_tolerance"})
-    controls = config.controls.model_dump()
-    unrelated = ([id for id in ids if id in roster.targets] for ids in config.controls.unrelated)
-    controls["unrelated"] = [ids for ids in unrelated if len(ids) > 1]
-    controls["exceptions"] = {id: why for id, why in config.controls.exceptions.items() if id in roster.targets}
-    labels = roster.labels
-    controls["families"] = [label for label in config.controls.families if plain_label(label) in labels]
-    tables = [
-        toml_table("# To replay this evidence: tokenprint init . && pytest", settings),
-        toml_table("[controls]", controls),
-    ]
-    if config.writing:
-        tables.append(toml_table("[writing]", config.writing.model_dump()))
-    for name, endpoint in config.endpoints.items():
-        public = {"url": f"https://{name.lower()}.invalid"} | endpoint.model_dump(
-            include={"api", "note"}, exclude_none=True
-        )
-        tables.append(toml_table(f'[endpoints."{name}"]', public))
-    for entry in config.models:
-        masked = entry.model_copy(update={"model": without_account(entry.model), "expect": entry.public_expect})
-        tables.append(toml_table("[[models]]", masked.model_dump(exclude_defaults=True, exclude={"price"})))
-    tables += [toml_table("[[catalogues]]", entry.model_dump(exclude_defaults=True)) for entry in config.catalogues]
-    return "\n\n".join(tables) + "\n"
+    settings = config.model_dump(include={"method", "template_tolerance", "writing"}, exclude_none=True)
+    settings["controls"] = _public_controls(suite, roster)
+    settings["endpoints"] = {
+        name: {"url": f"https://{name.lower()}.invalid"}
+        | endpoint.model_dump(include={"api", "note"}, exclude_none=True)
+        for name, endpoint in config.endpoints.items()
+    }
+    tables = {
+        "models": [
+            entry.model_dump(exclude_defaults=True, exclude={"price"})
+            | {"model": without_account(entry.model)}
+            | ({"expect": entry.public_expect} if entry.expect else {})
+            for entry in config.models
+        ],
+        "catalogues": [
+            entry.model_dump(exclude_defaults=True, exclude={"include", "exclude"}) for entry in config.catalogues
+        ],
+    }
+    return _HEADING + tomlkit.dumps(settings | {name: entries for name, entries in tables.items() if entries})
 
 
-def evidence_files(suite: Suite, roster: Roster, evidence: Mapping[str, Evidence], report: Report) -> Iterator[str]:
-    """The suite's own files that a replay of this report reads."""
-    yield from roster.files
-    for id, stored in evidence.items():
-        if stored.record.cassettes or stored.accepted:
-            yield suite.record_file(id)
-        folder = suite.runs_folder(id)
-        yield from (f"{folder}/{run.name}" for run in stored.runs)
-    sources = {source for target in roster.targets.values() if (source := target.expect or target.hub_id)}
-    yield from (file for source in sources if (suite.root / (file := suite.expectation_file(source))).exists())
-    yield from (file for model in report.models if model.writing for file in model.writing.cassettes)
-
-
-def evidence_bundle(suite: Suite, roster: Roster, evidence: Mapping[str, Evidence], report: Report) -> dict[str, bytes]:
-    files = {MODELS_FILE: public_models_file(suite, roster).encode()}
-    return files | {file: suite.inside(file).read_bytes() for file in evidence_files(suite, roster, evidence, report)}
+def evidence_bundle(evidence: Evidence, further_files: Iterable[str]) -> dict[str, bytes]:
+    suite, roster = evidence.suite, evidence.roster
+    files = [*further_files, *own_reference_files(suite.folder, suite.method)]
+    for id, case in evidence.cases.items():
+        runs = [run for track in case.tracks.values() for run in track.runs]
+        settled = {name for track in case.tracks.values() for name in track.settled}
+        files += [*ModelFiles(suite.folder, id).decisions(settled), *(run.file for run in runs)]
+    snapshots = [snapshot for found in roster.snapshots.values() for snapshot in found if snapshot.file]
+    bundle = suite.folder.contents([*files, *(each.file for each in snapshots if not each.edited)])
+    bundle |= {each.file: each.encoded() for each in snapshots if each.edited}
+    return bundle | {MODELS_FILE: public_models_file(suite, roster).encode()}

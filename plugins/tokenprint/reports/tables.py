@@ -6,7 +6,17 @@ from collections.abc import Iterable, Iterator
 from textwrap import indent
 
 from tokenprint.markdown import escaped, table
-from tokenprint.reports.wording import claim_of, measured_when, remarks, spending_of
+from tokenprint.reports.wording import (
+    about_orphans,
+    claim_of,
+    confidence_of,
+    counts_as,
+    is_contradicted,
+    measured_when,
+    remarks,
+    sale_of,
+    spending_of,
+)
 from tokenprint.verdicts.schema import Report
 
 _CSV_FIELDS = (
@@ -37,12 +47,14 @@ def _cell(value: object) -> object:
 
 
 def render_csv(report: Report) -> str:
-    ids = [probe.id for probe in report.method.strings]
+    ids = [string.id for string in report.method.strings]
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow([*_CSV_FIELDS, *ids])
+    writer.writerow([*_CSV_FIELDS, *ids, "sold_as", "sold_as_outcome", "reconstructed"])
     for model in report.models:
-        writer.writerow([*(_cell(getattr(model, name)) for name in _CSV_FIELDS), *map(model.rows.get, ids)])
+        facts = (_cell(getattr(model, name)) for name in _CSV_FIELDS)
+        sale = (_cell(model.sold_as.label), model.sold_as.outcome) if model.sold_as else (None, None)
+        writer.writerow([*facts, *map(model.rows.get, ids), *sale, model.reconstructed])
     return text.getvalue()
 
 
@@ -51,7 +63,11 @@ def _list(items: Iterable[str]) -> str:
 
 
 def _findings(report: Report) -> Iterator[str]:
-    failures = [problem for model in report.models for problem in model.problems.values()]
+    failures = [
+        problem
+        for model in sorted(report.models, key=lambda m: not is_contradicted(m))
+        for problem in model.problems.values()
+    ]
     if failures:
         yield "## Findings"
         yield "\n\n".join(indent(failure, "    ") for failure in failures[:_MOST_FAILURES])
@@ -63,14 +79,27 @@ def _blocks(report: Report) -> Iterator[str]:
     gate, power = report.gate, report.resolving_power
     yield f"# tokenprint: the gate is {gate.state}" if report.publish else "# tokenprint"
     notes = (f"{name}: {note}" for name, note in report.endpoint_notes.items())
-    yield _list([*(gate.reasons if report.publish else report.problems), *notes])
+    yield _list(
+        [*(gate.reasons if report.publish else report.problems), *notes, *filter(None, [about_orphans(report)])]
+    )
     yield from _findings(report)
     yield "## Models"
     models = sorted(report.models, key=lambda model: not model.problems)[:_MOST_MODELS]
     yield table(
-        ("Model", "Status", "Change", "Group", "Overhead", "Claim", "Confidence", "Reason", "Measured"),
+        ("Model", "Status", "Change", "Sold as", "Counts as", "Overhead", "Claim", "Confidence", "Reason", "Measured"),
         (
-            (m.id, m.status, m.change, m.group, m.overhead, claim_of(m), m.confidence, m.reason, measured_when(m))
+            (
+                m.id,
+                m.status,
+                m.change,
+                sale_of(m),
+                counts_as(m),
+                m.overhead,
+                claim_of(m),
+                confidence_of(m),
+                m.reason,
+                measured_when(m),
+            )
             for m in models
         ),
     )

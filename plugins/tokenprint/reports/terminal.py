@@ -1,12 +1,21 @@
 """The report as lines for a terminal, each with a colour or none."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
 
+from tokenprint import clock
 from tokenprint.columns import aligned
-from tokenprint.reports.wording import remarks, spending_of
-from tokenprint.verdicts.messages import when
+from tokenprint.findings import when
+from tokenprint.reports.wording import (
+    about_orphans,
+    confidence_of,
+    counts_as,
+    is_contradicted,
+    remarks,
+    sale_of,
+    spending_of,
+)
 from tokenprint.verdicts.schema import ModelVerdict, Report
 
 Line = tuple[str, str | None]
@@ -18,47 +27,47 @@ def _measured(model: ModelVerdict, now: datetime) -> str | None:
     if not model.measured_at:
         return None
     minutes = (now - model.measured_at).total_seconds() / 60
-    age = (
-        f"{minutes:.0f} min"
-        if minutes < 120
-        else f"{minutes / 60:.0f} h"
-        if minutes < 2880
-        else f"{minutes / 1440:.0f} days"
-    )
+    if minutes < -1:
+        return f"{when(model.measured_at)} (in the future)"
+    size, unit = (1, "min") if minutes < 120 else (60, "h") if minutes < 2880 else (1440, "days")
+    age = f"{abs(minutes) / size:.0f} {unit}"
     return f"{when(model.measured_at)} ({age} ago)"
 
 
 def _verdict_table(models: Sequence[ModelVerdict]) -> Iterator[Line]:
-    now = datetime.now(UTC)
+    now = clock.now()
     rows = [
         (
             model.id,
             model.status,
             model.change,
-            model.tokenizer or model.group,
+            sale_of(model) or None,
+            counts_as(model) or None,
             "/".join(map(str, model.overheads)) or None,
-            model.confidence and model.confidence + "*" * model.provisional,
+            confidence_of(model) + "*" * model.provisional if confidence_of(model) else None,
             model.check,
             _measured(model, now),
         )
         for model in models
     ]
     heading, *lines = aligned(
-        [("model", "status", "change", "tokenizer", "overhead", "confidence", "check", "measured"), *rows]
+        [("model", "status", "change", "sold as", "counts as", "overhead", "confidence", "check", "measured"), *rows]
     )
     yield heading, "bold"
     for model, line in zip(models, lines, strict=True):
         yield line, None if not model.problems else "red" if model.strict else "yellow"
-    if any(model.confidence and model.provisional for model in models):
+    if any(confidence_of(model) and model.provisional for model in models):
         yield "* provisional: not yet reproduced, or the gate is pending", None
 
 
-def _remarks(models: Sequence[ModelVerdict], *, verbose: bool) -> Iterator[Line]:
+def _remarks(models: Sequence[ModelVerdict], servers_words: Mapping[str, str], *, verbose: bool) -> Iterator[Line]:
     """One line for each thing worth saying, however many models it is true of."""
     about = defaultdict(list)
     for model in models:
         if verbose or model.status != "measured":
-            about[model.reason].append(model.id)
+            about[servers_words.get(model.id, model.reason) if model.status == "unreachable" else model.reason].append(
+                model.id
+            )
     if local := [model.id for model in models if model.local]:
         about["Recorded from a server on the recording machine, not from a provider."] = local
     for remark, ids in (about | remarks(models)).items():
@@ -66,9 +75,14 @@ def _remarks(models: Sequence[ModelVerdict], *, verbose: bool) -> Iterator[Line]
         yield f"{'All' if len(ids) == len(models) > 1 else ids[0] + others}: {remark}", None
 
 
-def render_terminal(report: Report, selected: set[str], *, verbose: bool) -> Iterator[Line]:
+def render_terminal(
+    report: Report, selected: set[str], servers_words: Mapping[str, str], *, verbose: bool
+) -> Iterator[Line]:
+    """`servers_words` are a live run's errors in full, by model or endpoint. Only the terminal shows them."""
     whole = all(model.id in selected or model.status in ("inherited", "excluded") for model in report.models)
     models = [model for model in report.models if whole or model.id in selected]
+    for model in list(filter(is_contradicted, models))[: None if verbose else _MOST_ROWS]:
+        yield f"{model.id} is not what it is sold as: {model.sold_as and model.sold_as.detail}.", "red"
     shown = models
     if len(models) > _MOST_ROWS and not verbose:
         shown = sorted(models, key=lambda model: (not model.problems, model.status in ("inherited", "excluded")))[
@@ -78,13 +92,20 @@ def render_terminal(report: Report, selected: set[str], *, verbose: bool) -> Ite
         yield from _verdict_table(shown)
     if len(shown) < len(models):
         yield f"... and {len(models) - len(shown)} more models; -v lists them all", None
-    yield from _remarks(shown, verbose=verbose)
+    yield from _remarks(shown, servers_words, verbose=verbose)
+    ids = {model.id for model in report.models}
+    yield from ((f"{what}: {words}", "red") for what, words in servers_words.items() if what not in ids)
+    if report.orphans:
+        yield about_orphans(report), "yellow"
     for name, note in report.endpoint_notes.items():
         yield f"{name}: {note}", None
     for news in report.news[: None if verbose else _MOST_ROWS]:
         yield f"{news.endpoint}: {news.model} {news.kind} {news.detail}", "yellow"
     yield spending_of(report), None
+    yield from _gate(report)
 
+
+def _gate(report: Report) -> Iterator[Line]:
     gate = report.gate
     if report.publish or gate.state == "failed":
         states = ", ".join(f"{name} {state}" for name, state in gate.controls.items())

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from tokenprint.verdicts.messages import when
+from tokenprint.findings import some_of, when
 from tokenprint.verdicts.schema import ModelVerdict, Report
 
 
@@ -11,7 +11,37 @@ def claim_of(model: ModelVerdict) -> str:
     if not model.claim:
         return ""
     phrase = {"observed": "observed only", "lineage": "shared lineage", "family": f"consistent with {model.family}"}
-    return phrase[model.claim] + (" (provisional)" if model.provisional else "")
+    return (
+        phrase[model.claim]
+        + " (reconstructed)" * (model.reconstructed and model.claim == "family")
+        + (" (provisional)" if model.provisional else "")
+    )
+
+
+def counts_as(model: ModelVerdict) -> str:
+    return (model.tokenizer or model.group or "") + " (reconstructed)" * model.reconstructed
+
+
+def sale_of(model: ModelVerdict) -> str:
+    return f"{model.sold_as.label}: {model.sold_as.outcome}" if model.sold_as else ""
+
+
+def is_contradicted(model: ModelVerdict) -> bool:
+    return model.sold_as is not None and model.sold_as.outcome == "contradicts"
+
+
+def confidence_of(model: ModelVerdict) -> str:
+    """Confidence is in the vocabulary. Beside a contradiction it would be misread as confidence in the seller."""
+    return "" if is_contradicted(model) else model.confidence or ""
+
+
+def about_orphans(report: Report) -> str:
+    cure = "Run `tokenprint rename OLD NEW` to carry one over, or `tokenprint remove ID` to delete it."
+    return (
+        f"Records are kept for models that are no longer in the suite: {some_of(report.orphans)}. {cure}"
+        if report.orphans
+        else ""
+    )
 
 
 def measured_when(model: ModelVerdict) -> str:
@@ -27,14 +57,14 @@ def remarks(models: Iterable[ModelVerdict]) -> dict[str, list[str]]:
     for model in models:
         for remark in (*model.contradictions, *model.notes):
             about[remark].append(model.id)
+        for name, result in model.probes.items():
+            about[f"Probe {name}: {result.change or result.status}. {result.summary}".strip()].append(model.id)
     return about
 
 
 def spending_of(report: Report) -> str:
     if not (spending := report.spending):
         return "This is a replay of recorded cassettes; nothing was measured."
-    unpriced = (
-        f", not counting models with no known price ({spending.unpriced_models})" if spending.unpriced_models else ""
-    )
+    unpriced = f", and {spending.unpriced_tokens:,} tokens at no known price" if spending.unpriced_tokens else ""
     spent = f"${spending.usd:.4f} of ${spending.budget_usd:g}"
     return f"This run sent {spending.requests} requests and spent {spent}{unpriced}."

@@ -1,100 +1,98 @@
-"""One measuring run over a suite's models, from checking keys to fetching published tokenizers."""
+"""One measuring run over a suite's models, from checking the keys to storing the results."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from datetime import UTC, datetime
+import secrets
+from collections.abc import Collection, MutableMapping
+from dataclasses import dataclass, replace
+from typing import Any
 
-from tokenprint.cassettes.essays import signal_file
-from tokenprint.comparison.labels import contradicts_label
+from tokenprint.client.budget import Budgets
 from tokenprint.errors import TokenprintError
-from tokenprint.files import write_atomically
-from tokenprint.measuring.budget import NO_PRICE, Budget, limit_in_force
-from tokenprint.measuring.connection import Connection
-from tokenprint.measuring.engine import connect
-from tokenprint.measuring.essays import EssayOrder, record_essays
-from tokenprint.measuring.plan import job_for, plan_run
-from tokenprint.measuring.prompts import essay_prompts
-from tokenprint.measuring.runner import Runner
-from tokenprint.suite.evidence import Evidence
-from tokenprint.suite.expectations import HUB_ID, store_expectation
-from tokenprint.suite.live import LiveRun
-from tokenprint.suite.roster import Target
-from tokenprint.suite.upkeep import Upkeep
-
-_UNFINISHED = ".tokenprint/unfinished"
+from tokenprint.probes import Occasion, Probe
+from tokenprint.review import Case
+from tokenprint.review.updates import after_run
+from tokenprint.run.cases import run_of
+from tokenprint.run.connections import connect
+from tokenprint.run.live import LiveRun, Spending
+from tokenprint.run.plan import plan_run
+from tokenprint.run.probes import Probes
+from tokenprint.run.recorder import Recording
+from tokenprint.run.runner import Runner
+from tokenprint.store.cassettes import encode_cassette
+from tokenprint.store.models import ModelFiles
+from tokenprint.store.outputs import cited_by_publication
+from tokenprint.suite import Suite
 
 
 @dataclass
 class Campaign:
-    upkeep: Upkeep
-    evidence: Mapping[str, Evidence]
+    suite: Suite
+    probes: Probes
+    cases: MutableMapping[str, Case]
+    """Each model's case is replaced here as soon as its result is stored."""
     live: LiveRun
+    _protected: Collection[str] = ()
 
-    def measure(self, targets: Sequence[Target], *, quick: bool, budget: float | None, resume: bool) -> None:
-        suite, live = self.upkeep.suite, self.live
-        connections = connect(suite, (target.endpoint for target in targets))
-        if budget is not None:
-            live.skipped |= {t.id: NO_PRICE for t in targets if not suite.can_cap(t.endpoint, t.price)}
-        finished = self._finished_before(targets) if resume else set()
-        self._begin(resume=resume)
-        due = [target for target in targets if target.id not in finished and target.id not in live.skipped]
-        cap = Budget(limit_in_force(budget))
-        live.budget, live.unpriced = cap.limit, sum(not target.price for target in due)
+    def measure(self, ids: Collection[str], occasion: Occasion, budget: float | None, *, resume: bool = False) -> None:
+        suite, folder = self.suite, self.suite.folder
+        cases = [case for id, case in self.cases.items() if id in ids and not case.damage.newer]
+        connections = connect(suite, (case.target.endpoint for case in cases))
+        if not (batch := folder.unfinished_batch() if resume else secrets.token_hex(6)):
+            raise TokenprintError("No run of this suite was interrupted. Leave out --measure-resume.")
+        folder.begin_batch(batch)
+        self._protected = cited_by_publication(folder)
+        due = [case for case in cases if not (resume and self._catch_up(case, batch))]
+        jobs = plan_run(suite, due, self.probes, occasion)
+        budgets = Budgets(budget, suite.config.max_unpriced_tokens)
         try:
-            Runner(self.upkeep, self.evidence, connections, cap, live).run(
-                plan_run(suite, due, self.evidence, quick=quick)
-            )
-            self._record_essays([target for target in due if target.id in live.attempted], connections, cap)
+            Runner(suite, self.probes, connections, budgets, self.live).run(jobs, self._store, batch)
+        except (OSError, TokenprintError) as error:
+            raise TokenprintError(
+                f"A result could not be stored ({error}). The models that finished are kept; "
+                "mend that, then run `pytest --measure-resume`."
+            ) from None
         finally:
-            live.requests, live.spent = sum(connection.sent for connection in connections.values()), cap.spent
-            live.skipped = {t.id: "the run was cut short" for t in due if t.id not in live.attempted} | live.skipped
-        self._fetch_published_tokenizers(targets)
-        if not live.skipped:
-            suite.inside(_UNFINISHED).unlink()
+            self.live.spending = Spending(
+                requests=sum(connection.sent for connection in connections.values()),
+                usd=budgets.dollars.spent,
+                budget_usd=budgets.dollars.limit,
+                unpriced_models=sum(job.steps[0].cost is None for job in jobs),
+                unpriced_tokens=budgets.unpriced_tokens,
+            )
+            for case in (self.cases[job.id] for job in jobs):
+                if not (case.attempted or case.skipped):
+                    self.cases[case.target.id] = replace(case, skipped="the run was cut short")
+        measured = [self.cases[job.id] for job in jobs]
+        for probe in self.probes.in_use(case.target for case in measured):
+            probe.follow_up(measured)
+        if not any(case.skipped or case.track(self.probes.counts).runs[-1].skipped for case in measured):
+            folder.finish_batch()
 
-    def _begin(self, *, resume: bool) -> None:
-        suite = self.upkeep.suite
-        if (marker := suite.inside(_UNFINISHED)).exists():
-            for folder in ("cassettes", "fingerprints"):
-                for leftover in suite.inside(folder).rglob(".*.partial"):
-                    leftover.unlink()
-        if not resume:
-            write_atomically(marker, datetime.now(UTC).isoformat().encode())
+    def _catch_up(self, case: Case, batch: str) -> bool:
+        """Whether the interrupted run finished this model. It may have died before writing the record."""
+        probe = self.probes.counts
+        track = case.track(probe)
+        if not (track.runs and track.runs[-1].answered and track.runs[-1].metadata.batch == batch):
+            return False
+        before = case.with_track(replace(track, runs=track.runs[:-1]))
+        everything = [run.file for run in track.runs]  # Nothing is pruned, as no cassette is there to note it.
+        self.cases[case.target.id], update = after_run(before, probe, track.runs[-1], everything)
+        ModelFiles(self.suite.folder, case.target.id).apply(update)
+        return True
 
-    def _finished_before(self, targets: Sequence[Target]) -> set[str]:
-        """The models that the interrupted run reached. Their records may lag their cassettes, so those catch up."""
-        marker = self.upkeep.suite.inside(_UNFINISHED)
-        try:
-            started = datetime.fromisoformat(marker.read_text())
-        except (FileNotFoundError, ValueError):
-            raise TokenprintError("No run of this suite was interrupted. Leave out --measure-resume.") from None
-        finished = set()
-        for target in targets:
-            evidence = self.evidence[target.id]
-            if evidence.latest_answer and evidence.latest_answer.metadata.time >= started:
-                self.upkeep.after_measuring(target, evidence)
-                finished.add(target.id)
-        return finished
-
-    def _record_essays(self, targets: Sequence[Target], connections: Mapping[str, Connection], budget: Budget) -> None:
-        suite, orders = self.upkeep.suite, []
-        for target in targets:
-            evidence = self.evidence[target.id]
-            if target.essays and evidence.latest_full is evidence.runs[-1]:
-                folder, prompts = suite.essays_folder(target.id), essay_prompts(target.essays)
-                files = {f"{folder}/{signal_file(number)}": each.prompt for number, each in enumerate(prompts)}
-                orders.append(EssayOrder(job_for(suite, target, evidence), files))
-        problems = record_essays(suite, orders, connections, budget) if orders else {}
-        for job, ordered in orders:
-            if lost := [problems[file] for file in ordered if file in problems]:
-                self.live.notes[job.id] = f"{len(lost)} of {len(ordered)} essays were not recorded: {lost[0]}"
-
-    def _fetch_published_tokenizers(self, targets: Sequence[Target]) -> None:
-        """Only where a fingerprint contradicts its label, to tell a wrong label from a serving layer's count."""
-        suite = self.upkeep.suite
-        for target in targets:
-            run, label = self.evidence[target.id].latest_answer, target.family or target.label
-            if not (run and run.valid and label) or target.expect or not HUB_ID.fullmatch(target.hub_id or ""):
-                continue
-            if target.hub_id and contradicts_label(suite.method, run.measurement.rows, label):
-                store_expectation(suite, target.hub_id)
+    def _store(self, case: Case, probe: Probe[Any, Any], recording: Recording) -> Case:
+        id, stop = case.target.id, recording.stop
+        files = ModelFiles(self.suite.folder, id)
+        run = run_of(
+            probe, recording.as_cassette(files.new_cassette(None if probe is self.probes.counts else probe.name))
+        )
+        if run.skipped and not (case.target.strict or recording.exchanges):
+            # A large catalogue is measured a part at a time, and the rest need not gain a file each night.
+            self.cases[id] = replace(case, skipped=str(stop)) if probe is self.probes.counts else case
+            return self.cases[id]
+        reviewed, update = after_run(case, probe, run, self._protected)
+        files.write_cassette(
+            run.file, encode_cassette(recording.metadata, recording.exchanges, reviewed.track(probe).pruned)
+        )
+        files.apply(update)
+        self.cases[id] = reviewed
+        return reviewed

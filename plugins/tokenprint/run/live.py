@@ -2,16 +2,22 @@
 
 from dataclasses import dataclass, field
 
+from tokenprint.findings import Finding, Part
+
+
+class Spending(Part):
+    requests: int
+    usd: float
+    budget_usd: float
+    unpriced_models: int
+    unpriced_tokens: int = 0
+    """The tokens that were billed at no known price, and so are not in `usd`."""
+
 
 @dataclass
 class LiveRun:
-    attempted: set[str] = field(default_factory=set)
-    """Models that got a new cassette. For these an outage is the verdict, not a note on an older run."""
-    skipped: dict[str, str] = field(default_factory=dict)
-    """Models that were to be measured and were not, with the reason."""
-    notes: dict[str, str] = field(default_factory=dict)
-    problems: list[str] = field(default_factory=list)
-    requests: int = 0
-    spent: float = 0.0
-    budget: float | None = None
-    unpriced: int = 0
+    problems: list[Finding] = field(default_factory=list)
+    spending: Spending | None = None
+    servers_words: dict[str, str] = field(default_factory=dict)
+    """Why a model or a listing failed, in words that may be private. They are shown, and never stored."""
+    reply_ids: dict[str, list[str]] = field(default_factory=dict)

@@ -1,115 +1,129 @@
 """What a run will ask of each model, in what order, and at what cost."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
-from statistics import median
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
 
-from tokenprint.columns import aligned
-from tokenprint.measuring.budget import dearest
-from tokenprint.measuring.recorder import Job
-from tokenprint.measuring.strategy import QUICK_REQUESTS
-from tokenprint.method import Method
-from tokenprint.references import library
-from tokenprint.suite.changes import overheads_near, standing_change
-from tokenprint.suite.evidence import Evidence
-from tokenprint.suite.layout import Suite
-from tokenprint.suite.roster import Target
-from tokenprint.wire import OutputCap
-from tokenprint.wire.base import SMALLEST_CAP
+from tokenprint import clock
+from tokenprint.client.caller import Callee
+from tokenprint.client.habits import Habits
+from tokenprint.client.meter import USUAL_OVERHEAD, dearest
+from tokenprint.probes import Occasion, Plan, Probe
+from tokenprint.review import Case
+from tokenprint.run.probes import Probes
+from tokenprint.suite import Suite
 
-_USUAL_OVERHEAD = 30
-_NEVER = datetime.min.replace(tzinfo=UTC)
+_FULL_RUN = 55  # Requests. An endpoint that allows fewer can only have known vocabularies confirmed.
 
 
-@dataclass(frozen=True)
-class Planned:
-    """An estimate for a run in which nothing is odd. Recovery costs more, within the budget."""
+class Step(NamedTuple):
+    """One probe's plan for one model. It is an estimate for a run in which nothing is odd."""
 
-    target: Target
-    job: Job
-    requests: int
-    prompt_tokens: int
-    output_tokens: int
+    probe: Probe[Any, Any]
+    plan: Plan
+    callee: Callee
+
+    @property
+    def tokens(self) -> int:
+        estimate, surplus = self.plan.estimate, self.callee.habits.surplus
+        beyond = USUAL_OVERHEAD + (surplus.prompt_tokens + surplus.output_tokens if surplus else 0)
+        return round(estimate.prompt_tokens + estimate.output_tokens + estimate.requests * beyond)
 
     @property
     def cost(self) -> float | None:
-        return self.job.price.of(self.prompt_tokens, self.output_tokens, self.requests) if self.job.price else None
+        estimate, price, surplus = self.plan.estimate, self.callee.price, self.callee.habits.surplus
+        if not (price or (surplus and surplus.stated)):
+            return None
+        return estimate.cost(price) + (estimate.requests * surplus.cost(price) if surplus else 0)
 
 
-def _may_check_quickly(suite: Suite, evidence: Evidence, now: datetime) -> bool:
-    full = evidence.latest_full
-    return bool(
-        suite.method.name == "anchored"
-        and evidence.accepted
-        and full
-        and now - full.metadata.time < timedelta(days=suite.config.full_every_days)
-        and not (evidence.damaged or evidence.unresolved)
-        and not standing_change(suite, evidence, strict=False)
+@dataclass(frozen=True)
+class Job:
+    case: Case
+    occasion: Occasion
+    steps: Sequence[Step]
+
+    @property
+    def id(self) -> str:
+        return self.case.target.id
+
+    @property
+    def cost(self) -> float:
+        return sum(step.cost or 0 for step in self.steps)
+
+
+def _is_recent(suite: Suite, moment: datetime | None) -> bool:
+    return moment is not None and abs(clock.now() - moment) < timedelta(days=suite.config.full_every_days)
+
+
+def _habits(suite: Suite, case: Case, probe: Probe[Any, Any]) -> Habits:
+    """The latest run's habits. What requests cost is taken from this probe's runs alone, and only while it is fresh."""
+    runs = [run for track in case.tracks.values() for run in track.runs[-1:] if run.metadata.api]
+    if not runs:
+        return Habits()
+    latest = max(runs, key=lambda run: run.stamp).metadata
+    own = next(
+        (run.metadata for run in case.track(probe).runs[-1:] if _is_recent(suite, run.metadata.surplus_seen)), None
+    )
+    return Habits(
+        pin=latest.pin,
+        cap=latest.cap,
+        streams=latest.streams,
+        thinking_off=latest.thinking_off,
+        surplus=own and own.surplus,
+        surplus_seen=own and own.surplus_seen,
+        rationed_since=latest.rationed_since if _is_recent(suite, latest.rationed_since) else None,
+        overloaded=latest.overloaded,
     )
 
 
-def job_for(suite: Suite, target: Target, evidence: Evidence, *, quick: bool = False) -> Job:
-    accepted, rows, latest = evidence.accepted, evidence.accepted_rows, evidence.latest_answer
-    pin = latest.metadata.pin if latest else None
-    parameters = target.contract.get("supported_parameters", [])
-    cap = OutputCap(*latest.metadata.cap) if latest and latest.metadata.cap else None
-    if not cap and isinstance(parameters, list) and "max_completion_tokens" in parameters:
-        cap = None if "max_tokens" in parameters else OutputCap("max_completion_tokens")
-    overheads = accepted.overheads_for(latest) or [] if accepted and latest else []
-    return Job(
-        target.id,
-        target.endpoint,
+def callee_for(suite: Suite, case: Case, probe: Probe[Any, Any]) -> Callee:
+    target, habits = case.target, _habits(suite, case, probe)
+    parameters = target.contract.get("supported_parameters")
+    renamed = isinstance(parameters, list) and "max_completion_tokens" in parameters and "max_tokens" not in parameters
+    wire = suite.wire_for(target.endpoint, target.embeds)
+    return Callee(
         target.model,
-        known=[*(reference.rows for reference in library(suite.method)), *([rows] if rows else [])],
-        quick=[rows] if rows and quick else [],
-        accepted=rows,
-        overheads=overheads_near(suite, overheads),
+        wire,
+        habits,
+        price=target.price if target.price_is_stated else dearest([target.price, habits.pin.price if habits.pin else None]),
+        price_is_stated=target.price_is_stated,
         provider=target.provider,
-        pin=pin,
-        cap=cap,
-        price=dearest([target.price, pin.price if pin else None]),
+        cap_field="max_completion_tokens" if renamed and "max_completion_tokens" in wire.cap_fields else None,
+        worked_before=any(track.answers for track in case.tracks.values()),
     )
 
 
-def _estimate(method: Method, target: Target, job: Job, evidence: Evidence) -> Planned:
-    rows = evidence.accepted_rows
-    strings = sum(filter(None, rows)) if rows else int(median(sum(r.rows) for r in library(method)))
-    overhead = (max(evidence.accepted.overheads) if evidence.accepted else _USUAL_OVERHEAD) + method.baseline_tokens
-    size = len(method.strings)
-    passes = 0 if job.quick else 2 if method.name == "bare" and not rows else 1
-    requests = QUICK_REQUESTS + passes * size
-    prompt_tokens = requests * overhead + (passes + 1) * strings + size
-    return Planned(target, job, requests, prompt_tokens, requests * (job.cap.tokens if job.cap else SMALLEST_CAP))
+def step_for(suite: Suite, case: Case, probe: Probe[Any, Any], occasion: Occasion) -> Step | None:
+    plan = probe.plan(case, occasion)
+    return Step(probe, plan, callee_for(suite, case, probe)) if plan else None
 
 
-def plan_run(
-    suite: Suite, targets: Sequence[Target], evidence: Mapping[str, Evidence], *, quick: bool
-) -> list[Planned]:
-    """Stalest first, so that a budget goes where it is needed most."""
-    now = datetime.now(UTC)
-
-    def staleness(target: Target) -> tuple[datetime, bool]:
-        latest = evidence[target.id].latest_answer
-        return latest.metadata.time if latest else _NEVER, not target.named
-
-    plan = []
-    for target in sorted(targets, key=staleness):
-        stored = evidence[target.id]
-        job = job_for(suite, target, stored, quick=quick and _may_check_quickly(suite, stored, now))
-        plan.append(_estimate(suite.method, target, job, stored))
-    return plan
+def _steps(suite: Suite, case: Case, probes: Probes, occasion: Occasion) -> Iterator[Step]:
+    for probe in probes.on(case.target):
+        if step := step_for(suite, case, probe, occasion):
+            occasion = occasion._replace(in_full=occasion.in_full or step.plan.kind == "full")
+            yield step
 
 
-def describe_plan(plan: Sequence[Planned], budget: float) -> list[str]:
-    def row(name: str, check: str, items: Sequence[Planned]) -> tuple[object, ...]:
-        costs = [item.cost for item in items if item.cost is not None]
-        tokens = sum(item.prompt_tokens + item.output_tokens for item in items)
-        return (name, check, sum(item.requests for item in items), tokens, f"${sum(costs):.4f}" if costs else "unknown")
+def plan_run(suite: Suite, cases: Sequence[Case], probes: Probes, occasion: Occasion) -> list[Job]:
+    """The stalest models come first, so that a budget goes where it is needed most."""
 
-    rows = [row(item.target.id, "quick" if item.job.quick else "full", [item]) for item in plan]
-    lines = aligned([("model", "check", "requests", "tokens", "cost"), *rows, row("total", "", plan)])
-    if unpriced := sum(item.cost is None for item in plan):
-        lines.append(f"{unpriced} of {len(plan)} models have no known price, so the budget cannot cover them.")
-    lines.append(f"The budget is ${budget:g}. A new vector takes 9 more requests, and odd counts up to 550 more.")
-    return lines
+    def staleness(case: Case) -> tuple[float, bool]:
+        track = case.track(probes.counts)
+        latest = track.latest_answer
+        trusted = latest and not track.is_misdated(latest, clock.now())
+        return latest.metadata.time.timestamp() if latest and trusted else 0, not case.target.named
+
+    rationed = {
+        name for name, endpoint in suite.config.endpoints.items() if (endpoint.max_requests or _FULL_RUN) < _FULL_RUN
+    }
+    for case in cases:
+        if any(_is_recent(suite, run.metadata.rationed_since) for run in case.track(probes.counts).runs[-1:]):
+            rationed.add(case.target.endpoint)
+    jobs = []
+    for case in sorted(cases, key=staleness):
+        job = Job(case, occasion._replace(rationed=case.target.endpoint in rationed), ())
+        jobs.append(replace(job, steps=list(_steps(suite, case, probes, job.occasion))))
+    return jobs

@@ -1,91 +1,151 @@
-"""Measuring many models at once, and storing each as soon as it is done."""
+"""Measuring many models at once, and keeping each result as soon as it is complete."""
 
 import asyncio
 import sys
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
+from typing import Any, NamedTuple
 
-from tqdm import tqdm
+from tokenprint.client import clock
+from tokenprint.client.budget import Budgets
+from tokenprint.client.caller import Caller
+from tokenprint.client.connection import Connection
+from tokenprint.client.engine import run_with
+from tokenprint.client.stops import PASSING
+from tokenprint.probes import Probe
+from tokenprint.review import Case
+from tokenprint.run.dispatch import Dispatcher
+from tokenprint.run.live import LiveRun
+from tokenprint.run.plan import Job, Step, step_for
+from tokenprint.run.probes import Probes
+from tokenprint.run.recorder import Recorder, Recording
+from tokenprint.suite import Suite
 
-from tokenprint.cassettes.runs import read_run
-from tokenprint.cassettes.writing import cassette_name, write_cassette
-from tokenprint.errors import TokenprintError
-from tokenprint.measuring.budget import Budget
-from tokenprint.measuring.connection import Connection
-from tokenprint.measuring.engine import run_with
-from tokenprint.measuring.plan import Planned
-from tokenprint.measuring.recorder import Recorder, Recording
-from tokenprint.measuring.stops import NotMeasured
-from tokenprint.suite.evidence import Evidence
-from tokenprint.suite.live import LiveRun
-from tokenprint.suite.roster import Target
-from tokenprint.suite.upkeep import Upkeep
+NO_PRICE = "a budget is set but its price is unknown; give it a `price`, or its endpoint `max_requests`"
+_WORTH_ANOTHER_TRY = 5.0  # Seconds. A model that failed more recently than this has only just been tried.
 
-_REQUESTS_A_FULL_RUN_KEEPS_BUSY = 4
+Keep = Callable[[Case, Probe[Any, Any], Recording], Case]
+"""Takes a recording into a model's case. It is called on a thread of its own, one recording at a time."""
 
 
-@dataclass
+class _Failed(NamedTuple):
+    job: Job
+    recording: Recording
+    at: float
+
+
+@contextmanager
+def _progress(total: int) -> Iterator[Callable[[], object]]:
+    if not sys.stderr.isatty():
+        yield lambda: None
+        return
+    from tqdm import tqdm
+
+    with tqdm(total=total, desc="measuring", unit="model", file=sys.stderr, leave=False) as bar:
+        yield bar.update
+
+
 class Runner:
-    upkeep: Upkeep
-    evidence: Mapping[str, Evidence]
-    connections: Mapping[str, Connection]
-    budget: Budget
-    live: LiveRun
+    def __init__(
+        self, suite: Suite, probes: Probes, connections: Mapping[str, Connection], budgets: Budgets, live: LiveRun
+    ) -> None:
+        self._suite, self._probes, self._connections, self._budgets, self._live = (
+            suite,
+            probes,
+            connections,
+            budgets,
+            live,
+        )
+        self._failed: list[_Failed] = []
+        self._announced: set[str] = set()
 
-    def run(self, plan: Sequence[Planned]) -> None:
-        progress = tqdm(total=len(plan), desc="measuring", unit="model", file=sys.stderr, disable=None, leave=False)
-        with progress, ThreadPoolExecutor(1) as writer:
+    def run(self, jobs: Sequence[Job], keep: Keep, batch: str | None = None) -> None:
+        self._keep, self._batch = keep, batch
+        with _progress(len(jobs)) as self._advance, ThreadPoolExecutor(1) as self._writer:
             try:
-                run_with(self.connections, partial(self._measure_all, plan, writer, progress.update))
+                run_with(self._connections.values(), partial(self._measure_all, jobs))
             except ExceptionGroup as errors:
-                if not isinstance(cause := errors.exceptions[0], OSError | TokenprintError):
-                    raise
-                raise TokenprintError(
-                    f"A result could not be stored ({cause}). The models that finished are kept; "
-                    "mend that, then run `pytest --measure-resume`."
-                ) from None
+                cause: Exception = errors
+                while isinstance(cause, ExceptionGroup):
+                    cause = cause.exceptions[0]
+                raise cause from None
+        self._advise_on_keys()
 
-    async def _measure_all(self, plan: Sequence[Planned], writer: Executor, advance: Callable[[], object]) -> None:
-        # Few models are under way at a time, so that each is short and an interruption loses little.
-        full = {item.job.endpoint for item in plan if not item.job.quick}
-        places = {}
-        for name, connection in self.connections.items():
-            busy = _REQUESTS_A_FULL_RUN_KEEPS_BUSY if name in full else 1
-            places[name] = asyncio.Semaphore(max(4, connection.endpoint.concurrency // busy))
+    async def _measure_all(self, jobs: Sequence[Job]) -> None:
+        # Endpoints run side by side, so the models that the budget may not cover wait for all that it does.
+        covered, left = [], self._budgets.dollars.limit
+        for job in jobs:
+            if job.cost <= left:
+                covered.append(job)
+                left -= job.cost
+        ids = {job.id for job in covered}
+        await self._dispatch(covered, last_chance=False)
+        await self._dispatch([job for job in jobs if job.id not in ids], last_chance=False)
 
-        async def measure(item: Planned) -> None:
-            requests = self.connections[item.job.endpoint].requests
-            try:
-                async with requests.admit(item.requests), self.budget.admit(item.cost or 0), places[item.job.endpoint]:
-                    recording = await self._record(item)
-            except NotMeasured as error:
-                self.live.skipped[item.target.id] = str(error)
-            else:
-                await asyncio.shield(asyncio.wrap_future(writer.submit(self._store, item.target, recording)))
-            advance()
+        now = clock.now()
+        for failed in self._failed:
+            if now - failed.at < _WORTH_ANOTHER_TRY:
+                await self._kept(failed.job.case, failed.job.steps[0], failed.recording)
+                self._advance()
+        for connection in self._connections.values():
+            connection.try_again()
+        await self._dispatch(
+            [each.job for each in self._failed if now - each.at >= _WORTH_ANOTHER_TRY], last_chance=True
+        )
 
+    async def _dispatch(self, jobs: Sequence[Job], *, last_chance: bool) -> None:
         async with asyncio.TaskGroup() as group:
-            for item in plan:
-                group.create_task(measure(item))
+            for name, connection in self._connections.items():
+                if own := [job for job in jobs if job.case.target.endpoint == name]:
+                    group.create_task(Dispatcher(connection, own, partial(self._measure, last_chance)).run())
 
-    async def _record(self, item: Planned) -> Recording:
-        connection = self.connections[item.job.endpoint]
-        try:
-            return await Recorder(item.job, connection, self.budget, self.upkeep.suite.method).record()
-        except NotMeasured:
-            raise
-        except Exception as error:  # A third party's wire format can fail in any way, and locals hold keys.
-            raise NotMeasured(connection.address.redactor.message(f"measuring it raised {error!r}")) from None
+    async def _measure(self, last_chance: bool, job: Job, give_up_its_place: Callable[[], None]) -> None:
+        first = job.steps[0]
+        recording = await self._record(job.case, first, give_up_its_place, last_chance=last_chance)
+        if recording.metadata.stop_code in PASSING and not (last_chance or recording.metadata.departed):
+            self._failed.append(_Failed(job, recording, clock.now()))
+            return
+        if not (later := self._probes.on(job.case.target)[1:]):
+            give_up_its_place()
+        case = await self._kept(job.case, first, recording)
+        occasion = job.occasion._replace(in_full=recording.metadata.kind == "full")
+        for probe in later if not recording.metadata.stopped else ():
+            if step := step_for(self._suite, case, probe, occasion):
+                case = await self._kept(
+                    case, step, await self._record(case, step, give_up_its_place, last_chance=False)
+                )
+        self._advance()
 
-    def _store(self, target: Target, recording: Recording) -> None:
-        suite, evidence = self.upkeep.suite, self.evidence[target.id]
-        path = suite.inside(suite.runs_folder(target.id)) / cassette_name(recording.metadata.time)
-        write_cassette(path, recording.metadata, recording.exchanges)
-        # Read back from the file, so that a live run and its replay cannot disagree.
-        if run := read_run(path, target.id, suite.method, suite.formats):
-            evidence.runs.append(run)
-            evidence.files.append(run.name)
-            self.upkeep.after_measuring(target, evidence)
-            self.live.attempted.add(target.id)
+    async def _record(self, case: Case, step: Step, stalled: Callable[[], None], *, last_chance: bool) -> Recording:
+        connection, callee = self._connections[case.target.endpoint], replace(step.callee, last_chance=last_chance)
+        caller = Caller(callee, connection, self._budgets, step.plan.estimate)
+        recorder = Recorder(case.target.id, step, caller, self._batch)
+        if self._budgets.stated and not (step.cost is not None or connection.endpoint.max_requests):
+            return recorder.skip(NO_PRICE)
+
+        def on_stall() -> None:
+            stalled()
+            if connection.name not in self._announced and caller.last_failure:
+                self._announced.add(connection.name)
+                print(f"tokenprint: waiting for {case.target.id} ({caller.last_failure.summary})", file=sys.stderr)
+
+        caller.patience.on_stall = on_stall
+        return await recorder.record()
+
+    async def _kept(self, case: Case, step: Step, recording: Recording) -> Case:
+        if recording.stop and recording.stop.detail:
+            self._live.servers_words[case.target.id] = recording.stop.detail
+        self._live.reply_ids.setdefault(case.target.id, recording.reply_ids)
+        return await asyncio.shield(asyncio.wrap_future(self._writer.submit(self._keep, case, step.probe, recording)))
+
+    def _advise_on_keys(self) -> None:
+        for name, connection in self._connections.items():
+            if connection.refused_every_model:
+                key = connection.endpoint.key_env
+                cure = (
+                    f"Check the key in {key}." if key else "If it needs a key, name the key's variable with `key_env`."
+                )
+                self._live.servers_words[name] = f"It refused every model that was tried. {cure}"

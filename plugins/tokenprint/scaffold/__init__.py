@@ -46,4 +46,11 @@ def write_suite(folder: Path, *, example: bool = False, workflows: bool = False)
                 path.write_text(text, encoding="utf-8")
             except OSError as error:
                 raise TokenprintError(f"{path} cannot be written: {error.strerror}. Choose another folder.") from None
+    _ignore_dotenv(folder / ".gitignore")
     return written
+
+
+def _ignore_dotenv(path: Path) -> None:
+    """A suite's .env holds keys. This line is the one thing that is added to a file that exists."""
+    if not path.is_symlink() and not {b".env", b"/.env", b".env*"} & set((content := path.read_bytes()).split()):
+        path.write_bytes(content + b"\n" * (not content.endswith(b"\n") and bool(content)) + b".env\n")

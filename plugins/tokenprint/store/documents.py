@@ -1,82 +1,76 @@
-"""Reading stored files: cassettes, whatever they record, and the documents derived from them."""
+"""Reading stored JSON files. Nothing in one is ever run."""
 
-from datetime import UTC
+from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Generic, NamedTuple, TypeVar
+from typing import Any, TypeVar, cast
 
-from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Json, TypeAdapter, ValidationError
-from typing_extensions import TypedDict
+import pydantic_core
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from tokenprint.errors import TokenprintError
 from tokenprint.redaction import printable
+from tokenprint.wire import dig
 
-FORMAT = 1
-LARGEST_CASSETTE = 50_000_000
-
-InertText = Annotated[str, AfterValidator(printable)]
-"""Stored files may come from a pull request, so their text is made harmless as it is read."""
-Moment = Annotated[AwareDatetime, AfterValidator(lambda moment: moment.astimezone(UTC))]
+LARGEST_FILE = 50_000_000
+Document = TypeVar("Document")
 
 
 class DamagedFile(TokenprintError):
     """A stored file that cannot be read."""
 
 
+class NewerFile(TokenprintError):
+    """A stored file in a format that only a later release knows. It must be left alone."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"{path.name} was written by a newer tokenprint. Upgrade tokenprint to read it.")
+
+
 class Stored(BaseModel):
-    """A document that is kept in the suite."""
+    """A document that is kept in the suite. Fields that a later release added are carried along."""
 
-    model_config = ConfigDict(defer_build=True)
-    format: int = FORMAT
-
-
-class Exchange(NamedTuple):
-    """One request and its reply, already cut down to what may be recorded."""
-
-    uri: str
-    request: dict[str, Any] | None
-    status: int
-    reply: Any
+    model_config = ConfigDict(frozen=True, defer_build=True, extra="allow")
+    format: int = 1
 
 
-class _Body(TypedDict):
-    string: Json[Any]
+@cache
+def _adapter(shape: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(shape)
 
 
-class _Status(TypedDict):
-    code: int
+def _format_of(document: Any) -> int:
+    stored = document.get("metadata", document) if isinstance(document, dict) else document
+    stated = getattr(stored, "format", None) or dig(stored, "format")
+    return stated if isinstance(stated, int) else 1
 
 
-class _Response(TypedDict):
-    status: _Status
-    body: _Body
-
-
-class _Interaction(TypedDict):
-    response: _Response
-
-
-Metadata = TypeVar("Metadata", bound=Stored)
-Document = TypeVar("Document")
-
-
-class Cassette(TypedDict, Generic[Metadata]):
-    metadata: Metadata
-    interactions: list[_Interaction]
-
-
-def read_document(path: Path, shape: TypeAdapter[Document]) -> Document:
-    """Parse a stored JSON file. Nothing in it is ever run."""
+def _stated_format(content: bytes) -> int:
     try:
-        if path.stat().st_size > LARGEST_CASSETTE or not path.is_file():
-            raise DamagedFile(f"it is not a plain file of at most {LARGEST_CASSETTE // 10**6} MB")
-        document = shape.validate_json(path.read_bytes().removeprefix(b"\xef\xbb\xbf"))
+        return _format_of(pydantic_core.from_json(content))
+    except ValueError:
+        return 1
+
+
+def read_document(path: Path, shape: type[Document], newest_format: int = 1) -> Document:
+    """Each kind of file has its own newest format. A later one is never taken for damage."""
+    try:
+        if path.stat().st_size > LARGEST_FILE or not path.is_file():
+            raise DamagedFile(f"it is not a plain file of at most {LARGEST_FILE // 10**6} MB")
+        content = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
     except OSError as error:
         raise DamagedFile(str(error.strerror)) from None
+    try:
+        document = _adapter(cast(Any, shape)).validate_json(content)
     except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"]))
-        raise DamagedFile(printable(f"{place}: {first['msg']}" if place else first["msg"])) from None
-    stored = document["metadata"] if isinstance(document, dict) else document
-    if isinstance(stored, Stored) and stored.format > FORMAT:
-        raise TokenprintError(f"{path} was written by a newer tokenprint. Upgrade tokenprint to read it.")
-    return document
+        if _stated_format(content) > newest_format:
+            raise NewerFile(path) from None
+        raise DamagedFile(first_error(error)) from None
+    if _format_of(document) > newest_format:
+        raise NewerFile(path)
+    return cast(Document, document)
+
+
+def first_error(error: ValidationError) -> str:
+    first = error.errors()[0]
+    place = ".".join(map(str, first["loc"]))
+    return printable(f"{place}: {first['msg']}" if place else first["msg"])

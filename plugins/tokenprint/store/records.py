@@ -1,89 +1,50 @@
-"""A model's file in `fingerprints/`: its accepted fingerprint and its compact history."""
+"""A model's file in `fingerprints/`. It holds decisions and no dates, so equal decisions give equal files."""
 
-from functools import cache
-from pathlib import Path
-from typing import Annotated, Self
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic import Field
 
-from tokenprint.cassettes.runs import Pin, Run
-from tokenprint.cassettes.storage import InertText, Moment, Stored, read_document
-from tokenprint.fingerprint.measurement import Outcome, rows_hash
-from tokenprint.method import Method
+from tokenprint.config.schema import InertText
+from tokenprint.store.cassettes import Cassette, Stretch
+from tokenprint.store.documents import DamagedFile, Stored
+from tokenprint.wire import dig
 
-CassetteName = Annotated[str, Field(pattern=r"^[\w-][\w. -]*\.json$")]
-
-
-class Accepted(BaseModel):
-    model_config = ConfigDict(defer_build=True)
-    hash: str
-    time: Moment
-    """When the accepted run was measured. Reproducibility counts runs from here on."""
-    cassette: CassetteName
-    route: InertText
-    pin: Pin | None = None
-    overheads: list[int] = Field(min_length=1)
-    elsewhere: dict[InertText, list[int]] = Field(default_factory=dict)
-    """The overheads first seen, with these rows, at each other provider or route."""
-    rows: dict[str, int | None]
-
-    def provider_changed(self, run: Run) -> bool:
-        return bool(self.pin and run.measurement.provider and self.pin.name != run.measurement.provider)
-
-    def other_place(self, run: Run) -> str | None:
-        """Where a run was served, unless as the accepted one was. Overheads are comparable only in one place."""
-        if self.provider_changed(run):
-            return f"{route_of(run)} at {run.measurement.provider}"
-        return None if self.route == route_of(run) else route_of(run)
-
-    def overheads_for(self, run: Run) -> list[int] | None:
-        return self.elsewhere.get(place) if (place := self.other_place(run)) else self.overheads
-
-    @classmethod
-    def from_run(cls, run: Run, method: Method) -> Self:
-        measurement = run.measurement
-        return cls(
-            hash=rows_hash(method, measurement.rows),
-            time=run.metadata.time,
-            cassette=run.name,
-            route=route_of(run),
-            pin=run.metadata.pin,
-            overheads=list(measurement.overheads),
-            rows=dict(zip(method.ids, measurement.rows, strict=True)),
-        )
-
-
-def route_of(run: Run) -> str:
-    return f"{run.metadata.api} (counting only)" if run.metadata.count_only else run.metadata.api
-
-
-class HistoryLine(BaseModel):
-    """Consecutive runs with one result."""
-
-    model_config = ConfigDict(defer_build=True, json_schema_serialization_defaults_required=True)
-    first: Moment
-    last: Moment
-    runs: int = 1
-    status: Outcome
-    fingerprint: InertText | None = Field(default=None, description="The hash of the rows.")
-    overheads: list[int] = Field(default=[], description="Every overhead seen in these runs.")
-    provider: InertText | None = None
+RECORD_FORMAT = 2
 
 
 class Record(Stored):
+    format: int = RECORD_FORMAT
     model: InertText
-    accepted: dict[str, Accepted] = Field(default_factory=dict)
-    """By method, since fingerprints of different methods are never compared."""
-    cassettes: list[CassetteName] = Field(default_factory=list)
-    """The cassettes that should exist, so that a lost one is noticed."""
-    history: list[HistoryLine] = Field(default_factory=list)
-    """Runs whose cassettes were pruned."""
+    accepted: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    """The accepted result of each series, in the shape that its probe gives it."""
+    retired: bool = False
+    """It has been accepted that the model left its catalogue."""
+    history: list[Stretch] = Field(default_factory=list)
+    """The pruned runs of format 1. Later history is carried by the cassettes."""
+
+    def encoded(self) -> bytes:
+        unused = {name for name in ("retired", "history") if not getattr(self, name)}
+        return f"{self.model_dump_json(indent=1, exclude=unused)}\n".encode()
 
 
-@cache
-def _record() -> TypeAdapter[Record]:
-    return TypeAdapter(Record)
+class Migrated(NamedTuple):
+    record: Record
+    expected: set[str]
+    settled: set[str]
 
 
-def read_record(path: Path) -> Record:
-    return read_document(path, _record())
+def from_format_1(record: Record, cassettes: Sequence[Cassette]) -> Migrated:
+    """Format 1 listed the cassettes in the record, and counted as settled every run before the accepted one."""
+    fields: dict[str, Any] = record.model_dump() | {"format": RECORD_FORMAT}
+    listed, settled = fields.pop("cassettes", []), set()
+    if not isinstance(listed, list):
+        raise DamagedFile("its list of cassettes is not a list")
+    for series, accepted in fields["accepted"].items():
+        if not isinstance(opening := accepted.pop("cassette", None), str):
+            raise DamagedFile("its accepted fingerprint names no cassette")
+        accepted.pop("time", None)
+        accepted["provider"] = dig(accepted.pop("pin", None), "name")
+        listed.append(opening)
+        settled |= {each.name for each in cassettes if each.metadata.method == series and each.name < opening}
+    return Migrated(Record.model_validate(fields), set(map(str, listed)), settled)

@@ -1,1 +1,1 @@
-"""From stored evidence to verdicts, claims and controls. No I/O beyond reading the suite."""
+"""From the probes' assessments to verdicts, claims and the gate. Nothing here reads or writes a file."""

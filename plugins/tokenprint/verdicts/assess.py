@@ -1,150 +1,150 @@
-"""Putting a report together from a suite's evidence. The gate is judged afterwards."""
+"""Putting a report together from a suite's cases. The gate is judged afterwards, when the tests have run."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict
-from datetime import UTC, datetime
-from functools import cache, partial
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from tokenprint.comparison.labels import contradicts_label, label_finding
-from tokenprint.method import Method
-from tokenprint.references import library
-from tokenprint.suite.evidence import Evidence
-from tokenprint.suite.expectations import read_expectation
-from tokenprint.suite.layout import Suite
-from tokenprint.suite.live import LiveRun
-from tokenprint.suite.roster import Roster
-from tokenprint.verdicts import controls
-from tokenprint.verdicts.claims import Attributor
-from tokenprint.verdicts.groups import place_in_groups, resolving_power
-from tokenprint.verdicts.observations import Observation, Observer
-from tokenprint.verdicts.schema import MethodEntry, News, ProbeEntry, ReferenceEntry, Report, Spending
-from tokenprint.verdicts.writing import add_writing_signals
+from tokenprint import clock
+from tokenprint.findings import Finding, some_of
+from tokenprint.probes import Assessment
+from tokenprint.probes.counts.reporting.survey import Survey
+from tokenprint.review import Case
+from tokenprint.roster import Roster
+from tokenprint.run.live import LiveRun
+from tokenprint.run.probes import Probes
+from tokenprint.suite import Suite
+from tokenprint.verdicts.claims import Claims
+from tokenprint.verdicts.models import verdict_of, verdict_of_unmeasured
+from tokenprint.verdicts.schema import Gate, ModelVerdict, Report
+from tokenprint.verdicts.standing import LATEST_ATTEMPT_FAILED
 
 LIMITS = (
-    "A swap between two models that share a vocabulary passes, unless the overhead moves with it.",
+    "A swap between two models that share a vocabulary passes, unless the overhead or the model's reported name "
+    "moves with it.",
     "A relay that counts with the right vocabulary passes, whatever model answers.",
     "A vocabulary can be reused across releases and by other makers, so a match shows lineage, never an exact model.",
     "A quick check reads five counts. It sees a second backend with a fifth of the traffic only about half the time, "
     "and can miss changes that cancel within a pack.",
     "Counts and serving contracts are both reported by the platform under test.",
 )
-GATEWAY_CAVEAT = "Divergence has not passed on this endpoint, so the count may be the gateway's own."
-_INHERITED_FACTS = (
-    "tokenizer",
-    "overhead",
-    "overheads",
-    "rows",
-    "signature",
-    "group",
-    "measured_at",
-    "check",
-    "local",
-    "cassette",
-)
 
 
-def describe_method(method: Method) -> MethodEntry:
-    rewritable = method.maskable.union(*method.rewritable.values())
-    return MethodEntry(
-        name=method.name,
-        label=method.label,
-        hash=method.hash,
-        baseline=method.baseline,
-        baseline_tokens=method.baseline_tokens,
-        strings=[
-            ProbeEntry(**asdict(probe), message=method.messages[row], rewritable=row in rewritable)
-            for row, probe in enumerate(method.strings)
-        ],
-    )
+class Evidence(NamedTuple):
+    """All that a report is made from."""
+
+    suite: Suite
+    probes: Probes
+    roster: Roster
+    cases: Mapping[str, Case]
+    orphans: Sequence[Case] = ()
 
 
-def describe_references(method: Method) -> list[ReferenceEntry]:
+class Assessed(NamedTuple):
+    report: Report
+    survey: Survey
+    files: Sequence[str]
+    """What a replay needs besides the models' own files."""
+
+
+def _ancestor(case: Case, cases: Mapping[str, Case]) -> str | None:
+    """The model at the end of a chain of aliases and variants."""
+    seen, target = set(), case.target
+    while target.inherits and target.inherits in cases and target.id not in seen:
+        seen.add(target.id)
+        target = cases[target.inherits].target
+    return None if target.passed_over else target.id
+
+
+def _verdicts(evidence: Evidence, survey: Survey, assessments: Mapping[str, Assessment]) -> list[ModelVerdict]:
+    probes, cases, now = evidence.probes, evidence.cases, clock.now()
+    claims = Claims(probes.counts.library, survey)
+    verdicts = {}
+    for observation in survey.observations:
+        case, id = observation.case, observation.target.id
+        signals = {probe.series: assessments[probe.series].signals[id] for probe in probes.on(case.target)}
+        verdicts[id] = verdict_of(case, probes, signals, claims.of(observation, signals.values()), now)
     return [
-        ReferenceEntry(
-            name=reference.name,
-            aliases=list(reference.aliases),
-            used_by=list(reference.used_by),
-            origin=reference.origin,
-            sha256=reference.sha256,
-            rows=dict(zip(method.ids, reference.rows, strict=True)),
+        verdicts.get(id) or verdict_of_unmeasured(case, probes, verdicts.get(_ancestor(case, cases) or ""))
+        for id, case in cases.items()
+    ]
+
+
+def _is_left_out(evidence: Evidence, orphan: Case) -> bool:
+    catalogues = evidence.suite.config.catalogues
+    return any(each.endpoint == orphan.target.endpoint and not each.selects(orphan.target.model) for each in catalogues)
+
+
+def _orphans_with_changes(evidence: Evidence) -> Iterator[Finding]:
+    for orphan in evidence.orphans:
+        changes = [change.comparison for track in orphan.tracks.values() if (change := track.standing(strict=True))]
+        changes = [each for each in changes if each.swap or (each.lasting and not _is_left_out(evidence, orphan))]
+        if changes and not orphan.record.retired:
+            id = orphan.target.id
+            text = (
+                f"{id} is no longer in models.toml, but it changed ({changes[0].cause}) and that was never accepted. "
+                f"If it has a new id, run `tokenprint rename {id} NEW`. If it is gone, run `tokenprint remove {id}`."
+            )
+            yield Finding("orphan-changed", text)
+
+
+def _problems(evidence: Evidence, verdicts: Sequence[ModelVerdict], live: LiveRun) -> list[Finding]:
+    cases, counts = evidence.cases.values(), evidence.probes.counts
+    problems = [*live.problems, *evidence.roster.problems]
+    latest = [case.track(counts).runs[-1] for case in cases if counts.series in case.attempted]
+    skips = [case.skipped for case in cases if case.skipped] + [run.reason for run in latest if run.skipped]
+    if skips and all(run.skipped for run in latest):
+        problems.append(Finding("nothing-measured", f"No model was measured: {skips[0]}."))
+    if not cases and not problems:
+        problems.append(
+            Finding("no-models", "models.toml lists no models. Add one with `tokenprint add ENDPOINT/MODEL`.")
         )
-        for reference in library(method)
+    if not problems and not any(verdict.cassette or verdict.strict for verdict in verdicts):
+        problems.append(Finding("nothing-measured", "No model has been measured. Run `pytest --measure`."))
+    return [*problems, *_orphans_with_changes(evidence)]
+
+
+def _reasons_to_wait(evidence: Evidence, verdicts: Sequence[ModelVerdict]) -> Iterator[str]:
+    """What keeps the gate from opening, whatever the controls say."""
+    if unchecked := [each.id for each in verdicts if each.status == "unreachable" and not each.cassette]:
+        yield f"No usable evidence for {some_of(unchecked)}."
+    measurable = [each for each in verdicts if each.status not in ("inherited", "excluded")]
+    failed = [
+        each for each in measurable if {LATEST_ATTEMPT_FAILED, "unreachable", "departed", "skipped"} & set(each.codes)
     ]
+    if len(failed) <= evidence.suite.config.controls.max_unreachable * len(measurable):
+        failed = [each for each in failed if each.strict]
+    if ids := [each.id for each in failed if each.id not in unchecked]:
+        yield f"The latest attempt to measure {some_of(ids)} failed or was skipped."
+    if changed := [each.id for each in verdicts if each.strict and "accepted" in each.problems]:
+        yield f"The latest result of {some_of(changed)} is not accepted."
+    if lacking := [
+        each.id
+        for each in verdicts
+        if each.strict and {"vanished", "no-cassette"} & set(each.codes) and each.id not in unchecked
+    ]:
+        yield f"{some_of(lacking)} could not be checked."
 
 
-def _inherit(observations: Sequence[Observation]) -> None:
-    """An alias or variant shows its parent's facts. It was not measured, so it gets no claim of its own."""
-    verdicts = {each.target.id: each.verdict for each in observations}
-    for verdict in verdicts.values():
-        parent, seen = verdict, {verdict.id}
-        while parent.inherits in verdicts and parent.inherits not in seen:
-            seen.add(parent.inherits)
-            parent = verdicts[parent.inherits]
-        if parent is not verdict and parent.status == "measured":
-            for fact in _INHERITED_FACTS:
-                setattr(verdict, fact, getattr(parent, fact))
-
-
-def assess(suite: Suite, roster: Roster, evidence: Mapping[str, Evidence], live: LiveRun, *, in_ci: bool) -> Report:
-    method, settings = suite.method, suite.config.controls
-    expectation = cache(partial(read_expectation, suite))
-    observer = Observer(suite, live, datetime.now(UTC), in_ci)
-    observations = [
-        observer.observe(target, evidence[id], expectation(target.expect) if target.expect else None)
-        for id, target in roster.targets.items()
-    ]
-    measured = [each for each in observations if each.verdict.status == "measured"]
-    for each in measured:
-        label, source = each.verdict.declared_family, each.target.expect or each.target.hub_id
-        if label and contradicts_label(method, each.rows, label):
-            published = expectation(source) if source else None
-            each.verdict.contradictions.append(label_finding(method, each.rows, label, published))
-
-    grouping, groups = place_in_groups(method, measured)
-    divergence, discerning = controls.divergence_control(observations, settings)
-    judged = [
-        controls.family_control(observations, grouping, settings),
-        divergence,
-        controls.reproducibility_control(observations, settings),
-        controls.corruption_control(observations, settings),
-        *add_writing_signals(suite, observations),
-    ]
-    attributor = Attributor(observations, library(method))
-    for each in measured:
-        each.verdict.provisional = not controls.is_reproduced(each, settings)
-        if each.target.endpoint not in discerning:
-            each.verdict.notes.append(GATEWAY_CAVEAT)
-        if each.settled:
-            attributor.attribute(each)
-        else:
-            each.verdict.reason += " It has changed, so its claim is withheld until a later run confirms that."
-    _inherit(observations)
-
-    problems = [*live.problems, *roster.problems]
-    if live.skipped and not live.attempted:
-        problems.append(f"No model was measured: {next(iter(live.skipped.values()))}.")
-    if roster.targets and not problems and not any(each.run or each.verdict.strict for each in observations):
-        problems.append("No model has been measured. Run `pytest --measure`.")
-    if not roster.targets and not problems:
-        problems.append("models.toml lists no models. Add one with `tokenprint add ENDPOINT/MODEL`.")
-    spending = None
-    if live.budget is not None:
-        spending = Spending(
-            requests=live.requests, usd=live.spent, budget_usd=live.budget, unpriced_models=live.unpriced
-        )
-    return Report(
-        controls=judged,
-        min_gap_hours=settings.min_gap_hours,
+def assess(evidence: Evidence, live: LiveRun) -> Assessed:
+    suite, probes, roster = evidence.suite, evidence.probes, evidence.roster
+    cases = [case for case in evidence.cases.values() if not case.target.passed_over]
+    survey = probes.counts.assess(cases)
+    assessments: dict[str, Assessment] = {probes.counts.series: survey}
+    for probe in probes.in_use(case.target for case in cases)[1:]:
+        assessments[probe.series] = probe.assess([case for case in cases if probe.is_on(case.target)])
+    verdicts = _verdicts(evidence, survey, assessments)
+    report = Report(
+        gate=Gate(reasons=list(_reasons_to_wait(evidence, verdicts))),
+        controls=[control for assessment in assessments.values() for control in assessment.controls],
+        min_gap_hours=suite.config.controls.min_gap_hours,
         publish=suite.config.publish,
-        spending=spending,
-        problems=problems,
+        spending=live.spending,
+        problems=[problem.text for problem in _problems(evidence, verdicts, live)],
+        orphans=[orphan.target.id for orphan in evidence.orphans if not _is_left_out(evidence, orphan)],
         endpoint_notes={name: endpoint.note for name, endpoint in suite.config.endpoints.items() if endpoint.note},
-        snapshots=roster.snapshots,
-        news=[News(**asdict(item)) for item in roster.news],
-        resolving_power=resolving_power(measured, groups),
+        snapshots={subject: snapshots[0].time for subject, snapshots in roster.snapshots.items()},
+        news=list(roster.news),
         limits=list(LIMITS),
-        method=describe_method(method),
-        references=describe_references(method),
-        groups=groups,
-        models=[each.verdict for each in observations],
+        models=verdicts,
+        **survey.sections,
     )
+    return Assessed(report, survey, [file for assessment in assessments.values() for file in assessment.files])

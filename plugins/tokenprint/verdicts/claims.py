@@ -1,18 +1,24 @@
-"""What may be said of each model, and how firmly. Never that it is one exact model."""
+"""What may be said of each model, and how firmly. It is never that the model is one exact release."""
 
+import json
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
+from typing import Any
 
-from tokenprint.comparison.labels import plain_label
-from tokenprint.references import Reference
-from tokenprint.suite.roster import Target, contract_text
-from tokenprint.verdicts.observations import Observation
-from tokenprint.verdicts.schema import Claim, Confidence, ModelVerdict
+from tokenprint.probes import Signal
+from tokenprint.probes.counts.reporting.observations import Observation
+from tokenprint.probes.counts.reporting.survey import Survey
+from tokenprint.references import Library
+from tokenprint.roster.targets import Target, plain_label
+from tokenprint.verdicts.schema import Claim, Confidence
+
+Contract = tuple[str, str | None]
+"""An endpoint, and what is known of how it serves a model: listed parameters and limits, and the reply's fields."""
 
 
 class _Witnesses:
-    """Models by something that they share."""
+    """Models, indexed by something that they share."""
 
     def __init__(self, observations: Iterable[Observation], shared: Callable[[Observation], Hashable]) -> None:
         self._targets: dict[Hashable, list[Target]] = defaultdict(list)
@@ -20,7 +26,7 @@ class _Witnesses:
             self._targets[shared(observation)].append(observation.target)
 
     def besides(self, observation: Observation, shared: Hashable, *, namesakes: bool = True) -> str | None:
-        """Another model. A namesake, the same model on another host, repeats its label and its contract."""
+        """Another model that shares this. A namesake, the same model on another host, may be left out."""
         own = observation.target
         others = (each for each in self._targets[shared] if each is not own and (namesakes or each.model != own.model))
         return next((each.id for each in others), None)
@@ -34,114 +40,142 @@ class _Support:
     family: str | None = None
 
 
-def _contract(observation: Observation) -> tuple[str, str | None]:
-    shape = observation.run.metadata.reply_shape if observation.run else []
-    return observation.target.endpoint, contract_text(observation.target, shape)
+def _contract(observation: Observation) -> Contract:
+    terms, shape = observation.target.contract, observation.run.metadata.reply_shape if observation.run else []
+    return observation.target.endpoint, json.dumps([terms, shape], sort_keys=True) if terms or shape else None
 
 
 def _label(observation: Observation) -> str:
-    return plain_label(observation.verdict.declared_family or "")
+    return plain_label(observation.target.declared_family or "")
 
 
-class Attributor:
-    def __init__(self, observations: Sequence[Observation], references: Sequence[Reference]) -> None:
-        self._references = {reference.name: reference for reference in references}
-        settled = [each for each in observations if each.settled]
-        self._members = _Witnesses(settled, lambda each: each.verdict.group)
-        self._twins = _Witnesses(settled, lambda each: each.verdict.signature)
+class Claims:
+    def __init__(self, library: Library, survey: Survey) -> None:
+        self._library, self._survey = library, survey
+        settled = [each for each in survey.observations if each.settled and not each.is_gateways_count]
+        self._members = _Witnesses(settled, self._group)
+        self._twins = _Witnesses(settled, lambda each: each.signature)
 
-        credible = [each for each in settled if not (each.verdict.contradictions or each.verdict.exception)]
-        declared = [each for each in credible if each.verdict.declared_family]
-        self._declared = _Witnesses(declared, lambda each: (each.verdict.group, _label(each)))
-        self._declared_twins = _Witnesses(declared, lambda each: (each.verdict.signature, _label(each)))
+        credible = [each for each in settled if not (self._contradictions(each) or each.claimed.exception)]
+        declared = [each for each in credible if each.target.declared_family]
+        self._declared = _Witnesses(declared, lambda each: (self._group(each), _label(each)))
+        self._declared_twins = _Witnesses(declared, lambda each: (each.signature, _label(each)))
         self._labels: dict[str | None, dict[str, str]] = defaultdict(dict)
-        for each in sorted(declared, key=lambda each: each.verdict.declared_family or ""):
-            self._labels[each.verdict.group].setdefault(_label(each), each.verdict.declared_family or "")
+        for each in sorted(declared, key=lambda each: each.target.declared_family or ""):
+            self._labels[self._group(each)].setdefault(_label(each), each.target.declared_family or "")
         self._published = {
-            each.verdict.group: each.expected
+            self._group(each): each.expected
             for each in sorted(settled, key=lambda each: each.target.id, reverse=True)
-            if each.expected and each.verdict.expect and each.verdict.expect.outcome == "matches"
+            if each.claimed.expect and each.claimed.expect.outcome == "matches"
         }
 
-        self._contract_of = {each.target.id: _contract(each) for each in settled}
-        self._same_contract = _Witnesses(settled, lambda each: self._contract_of[each.target.id])
-        self._groups_with: dict[tuple[str, str | None], set[str | None]] = defaultdict(set)
+        self._contract_of = {each: _contract(each) for each in settled}
+        self._same_contract = _Witnesses(settled, self._contract_of.__getitem__)
+        self._groups_with: dict[Contract, set[str | None]] = defaultdict(set)
         self._contracts_on: dict[str, set[str | None]] = defaultdict(set)
-        for each in settled:
-            endpoint, contract = self._contract_of[each.target.id]
-            self._groups_with[endpoint, contract].add(each.verdict.group)
+        for each, (endpoint, contract) in self._contract_of.items():
+            self._groups_with[endpoint, contract].add(self._group(each))
             self._contracts_on[endpoint].add(contract)
 
-    def attribute(self, observation: Observation) -> None:
-        """Give a settled model its claim, its confidence and the reason."""
-        verdict, support = observation.verdict, self._support(observation)
-        against = [*verdict.contradictions, *_writing_against(verdict, support.family, self._references)]
-        second = self._contract_witness(observation)
-        confidence: Confidence
+    def _group(self, observation: Observation) -> str | None:
+        return self._survey.grouping.group_of.get(observation.rows)
+
+    def _contradictions(self, observation: Observation) -> list[str]:
+        return list(self._survey.signals[observation.target.id].fields["contradictions"])
+
+    def of(self, observation: Observation, signals: Iterable[Signal]) -> dict[str, Any]:
+        """The verdict's claim, family, confidence and reason. A model that was not measured gets none."""
+        if not observation.measured:
+            return {}
+        if not observation.settled:
+            waiting = "It has changed, so its claim is withheld until a later run confirms that."
+            return {"reason": f"It {observation.match.describe()}. {waiting}"}
+        support = self._support(observation)
+        attributed = [signal.family for signal in signals if signal.family]
+        against = self._contradictions(observation)
+        against += [
+            f"Its writing is attributed to {each}." for each in attributed if self._is_other(each, observation, support)
+        ]
+        confidence, why = self._confidence(observation, support, against)
+        # Confidence is in the vocabulary, so it must not be read as confidence in the seller.
+        lead = "It is not what it is sold as. " if observation.claimed.is_contradicted else ""
+        reason = f"{lead}{support.basis} {why}"
+        return {"claim": support.claim, "family": support.family, "confidence": confidence, "reason": reason}
+
+    def _confidence(self, observation: Observation, support: _Support, against: list[str]) -> tuple[Confidence, str]:
         if support.claim == "observed":
-            confidence, why = "low", "Nothing corroborates it."
-        elif against:
-            confidence, why = "moderate" if support.exact else "low", f"Against it: {' '.join(against)}"
-        elif not support.exact:
-            confidence, why = ("moderate", "The match is not exact: some rows are corrupt, rewritten or shifted.")
-        elif not observation.evidence.latest_full:
-            confidence, why = ("moderate", "Only three packs were read; the rows shown are those that they confirm.")
-        elif second:
-            confidence = "very-high"
-            why = (
-                f"Its serving contract equals that of {second} and of no other group there, and nothing is against it. "
+            return "low", "Nothing corroborates it."
+        if against:
+            return "moderate" if support.exact else "low", f"Against it: {' '.join(against)}"
+        if not support.exact:
+            return "moderate", "The match is not exact: some rows are corrupt, rewritten or shifted."
+        if any(reference.reconstructed for reference in observation.match.references):
+            return (
+                "moderate",
+                "The maker has not published this vocabulary, so the reference cannot be checked against it.",
+            )
+        if not observation.track.latest_full:
+            return "moderate", "The strings were counted in three batches, and not one by one."
+        if witness := self._contract_witness(observation):
+            return "very-high", (
+                f"Its serving contract equals that of {witness} and of no other group there, and nothing is against it. "
                 "Both signals pass through one platform."
             )
-        else:
-            confidence, why = "high", "The match is exact, with no second kind of signal."
-        verdict.claim, verdict.family, verdict.confidence = support.claim, support.family, confidence
-        verdict.reason = f"{support.basis} {why}"
+        return "high", "The match is exact, with no second kind of signal."
 
     def _support(self, observation: Observation) -> _Support:
-        group, signature = observation.verdict.group, observation.verdict.signature
+        group, signature = self._group(observation), observation.signature
+        if observation.is_gateways_count:
+            return _Support("observed", f"It {observation.match.describe()}, as a gateway's own count would.")
         if group is None:
             return _Support("observed", "Its clean rows fit more than one group.")
-        if group in self._references:
-            exact = signature is not None and observation.verdict.tokenizer == group
-            return _Support("family", f"Consistent with the published vocabulary {group}.", exact, group)
+        if reference := self._library.find(group):
+            kind = (
+                "reconstructed"
+                if reference.reconstructed
+                else "suite's own"
+                if reference in self._library.own
+                else "published"
+            )
+            exact = signature is not None and observation.match.tokenizer == group
+            return _Support("family", f"Consistent with the {kind} vocabulary {group}.", exact, group)
         if published := self._published.get(group):
             basis = f"Consistent with the vocabulary in {published.name}, run offline."
             return _Support("family", basis, observation.rows == published.rows, published.name)
-        unlabelled = not observation.verdict.declared_family
+        if by_label := self._support_from_labels(observation, group):
+            return by_label
+        if member := self._members.besides(observation, group):
+            twin = self._twins.besides(observation, signature) if signature else None
+            return _Support("lineage", f"It likely shares tokenizer lineage with {twin or member}.", twin is not None)
+        return _Support("observed", f"It {observation.match.describe()}. No other model is in its group.")
+
+    def _support_from_labels(self, observation: Observation, group: str) -> _Support | None:
+        """The one family that the other models of its group declare. A model's own label is no evidence for it."""
+        unlabelled, signature = not observation.target.declared_family, observation.signature
         witnesses = {
             label: witness
             for label in self._labels[group]
             if (witness := self._declared.besides(observation, (group, label), namesakes=unlabelled))
         }
-        if len(witnesses) == 1:
-            [(label, witness)] = witnesses.items()
-            twin = (
-                self._declared_twins.besides(observation, (signature, label), namesakes=unlabelled)
-                if signature
-                else None
-            )
-            family = self._labels[group][label]
-            basis = f"Consistent with {family}, the declared family of {twin or witness} in its group."
-            return _Support("family", basis, twin is not None, family)
-        if member := self._members.besides(observation, group):
-            twin = self._twins.besides(observation, signature) if signature else None
-            return _Support("lineage", f"It likely shares tokenizer lineage with {twin or member}.", twin is not None)
-        return _Support("observed", f"{observation.verdict.observed} No other model is in its group.")
+        if len(witnesses) != 1:
+            return None
+        [(label, witness)] = witnesses.items()
+        twin = (
+            self._declared_twins.besides(observation, (signature, label), namesakes=unlabelled) if signature else None
+        )
+        family = self._labels[group][label]
+        basis = f"Consistent with {family}, the declared family of {twin or witness} in its group."
+        return _Support("family", basis, twin is not None, family)
 
     def _contract_witness(self, observation: Observation) -> str | None:
         """A model of its group with the same contract, where that contract sets the group apart."""
-        endpoint, contract = shared = self._contract_of[observation.target.id]
+        endpoint, contract = shared = self._contract_of[observation]
         distinctive = contract and len(self._contracts_on[endpoint]) > 1 and len(self._groups_with[shared]) == 1
         return self._same_contract.besides(observation, shared, namesakes=False) if distinctive else None
 
-
-def _writing_against(verdict: ModelVerdict, family: str | None, references: Mapping[str, Reference]) -> list[str]:
-    """Writing can only lower confidence. Corpora name families more loosely than vocabularies do."""
-    if not (verdict.writing and verdict.writing.family):
-        return []
-    written = plain_label(verdict.writing.family)
-    users = references[family].used_by if family and family in references else ()
-    names = [plain_label(name) for name in (verdict.declared_family, family, *users) if name]
-    if not names or any(written in name or name in written for name in names):
-        return []
-    return [f"Its writing is attributed to {verdict.writing.family}."]
+    def _is_other(self, attributed: str, observation: Observation, support: _Support) -> bool:
+        """Corpora name families more loosely than vocabularies do, so names agree when one holds the other."""
+        reference = self._library.find(support.family or "")
+        known = (observation.target.declared_family, support.family, *(reference.used_by if reference else ()))
+        names, written = [plain_label(name) for name in known if name], plain_label(attributed)
+        return bool(names) and not any(written in name or name in written for name in names)

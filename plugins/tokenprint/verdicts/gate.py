@@ -1,21 +1,20 @@
-"""The gate: open only when every control ran and passed on a whole run."""
+"""The gate: it opens only when every control ran and passed on a whole run."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from tokenprint.verdicts.schema import Gate, ModelVerdict, Report, State
+from tokenprint.findings import Control, State
+from tokenprint.verdicts.schema import Gate, ModelVerdict, Report
 
-CONTROLS = ("family", "divergence", "reproducibility", "corruption")
 
-
-@dataclass
-class TestOutcomes:
-    """What the test run showed. A control that is absent here never ran."""
+@dataclass(frozen=True)
+class Outcomes:
+    """What the tests showed. A control that is absent here never ran."""
 
     controls: Mapping[str, State] = field(default_factory=dict)
     own_tests: Mapping[str, State] = field(default_factory=dict)
-    failures: list[str] = field(default_factory=list)
-    gaps: list[str] = field(default_factory=list)
+    failures: Sequence[str] = ()
+    gaps: Sequence[str] = ()
     """The ways in which the run was partial."""
 
 
@@ -30,35 +29,44 @@ def without_claims(verdict: ModelVerdict, why: str) -> ModelVerdict:
     )
 
 
-def judge(report: Report, outcomes: TestOutcomes) -> Report:
-    """The report with its gate, and without claims where the evidence fails a control."""
-    gate = Gate(own_tests=dict(outcomes.own_tests), reasons=list(outcomes.failures))
-    evidence = {control.name: control for control in report.controls}
-    for name in CONTROLS:
-        ran, control = outcomes.controls.get(name), evidence[name]
-        # A control's test can fail it, but only the evidence can pass it.
-        gate.controls[name] = "pending" if not ran else "fail" if control.state == "fail" else ran
-        if gate.controls[name] == "pass":
-            gate.controls[name] = control.state
-        if not ran:
-            would_fail = " On this evidence it would fail." if control.state == "fail" else ""
-            gate.reasons.append(f"The {name} control did not run.{would_fail}")
-        elif control.state != "pass":
-            gate.reasons.append(f"{name}: {control.summary}")
-        elif ran != "pass":
-            gate.reasons.append(f"The {name} control's test {'failed' if ran == 'fail' else 'was skipped'}.")
-    for test, state in gate.own_tests.items():
-        if state != "pass":
-            gate.reasons.append(f"{test} {'failed' if state == 'fail' else 'did not pass'}.")
-    gate.reasons += [*outcomes.gaps, *report.problems]
-    if unchecked := [m.id for m in report.models if m.status == "unreachable" and not m.cassette]:
-        gate.reasons.append(f"No usable evidence for {', '.join(unchecked[:5])}{' and others' * (len(unchecked) > 5)}.")
+def _judge_control(name: str, evidence: Control | None, ran: State | None) -> tuple[State, str | None, str | None]:
+    """Its state, then why the evidence holds it back, then why its test does. Either can fail it; both must pass it."""
+    if not ran:
+        would_fail = " On this evidence it would fail." if evidence and evidence.state == "fail" else ""
+        return "pending", None, f"The {name} control did not run.{would_fail}"
+    if evidence and evidence.state != "pass":
+        return "fail" if "fail" in (ran, evidence.state) else "pending", f"{name}: {evidence.summary}", None
+    if ran != "pass":
+        return ran, None, f"The {name} control's test {'failed' if ran == 'fail' else 'did not pass'}."
+    return "pass", None, None
 
-    failed = bool(outcomes.failures) or "fail" in (*gate.controls.values(), *gate.own_tests.values())
-    gate.state = "failed" if failed else "pending" if gate.reasons else "open"
-    # Leaving a failing control out of a run must not bring the claims back.
-    gate.claims_withheld = failed or any(evidence[name].state == "fail" for name in CONTROLS)
-    models = report.models
+
+def _gate(report: Report, outcomes: Outcomes) -> Gate:
+    evidence = {control.name: control for control in report.controls if control.gates}
+    judged = {
+        name: _judge_control(name, evidence.get(name), outcomes.controls.get(name))
+        for name in (*evidence, *sorted(outcomes.controls.keys() - evidence.keys()))
+    }
+    states = {name: state for name, (state, _, _) in judged.items()}
+    reasons = [*outcomes.failures, *(reason for _, *both in judged.values() for reason in both if reason)]
+    for test, state in outcomes.own_tests.items():
+        reasons += [] if state == "pass" else [f"{test} {'failed' if state == 'fail' else 'did not pass'}."]
+    reasons += [*outcomes.gaps, *report.problems, *report.gate.reasons]
+    failed = bool(outcomes.failures) or "fail" in (*states.values(), *outcomes.own_tests.values())
+    return Gate(
+        state="failed" if failed else "pending" if reasons else "open",
+        controls=states,
+        remarks={name: remark for name, (_, _, remark) in judged.items() if remark},
+        own_tests=dict(outcomes.own_tests),
+        reasons=reasons,
+        # Leaving a failing control out of a run must not bring the claims back.
+        claims_withheld=failed or any(control.state == "fail" for control in evidence.values()),
+    )
+
+
+def judge(report: Report, outcomes: Outcomes) -> Report:
+    """The report with its gate, and without claims where the evidence fails a control."""
+    gate, models = _gate(report, outcomes), report.models
     if gate.claims_withheld:
         models = [without_claims(verdict, "Attribution is withheld by the gate.") for verdict in models]
     elif gate.state == "pending":

@@ -3,47 +3,41 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
-from tokenprint.comparison.matching import Expected
-from tokenprint.suite.changes import Cause
-from tokenprint.suite.records import HistoryLine
+from tokenprint.findings import Check, Control, Part, State
+from tokenprint.probes.counts.reporting.schema import (
+    Expectation,
+    Group,
+    MethodEntry,
+    Neighbour,
+    ReferenceEntry,
+    ResolvingPower,
+    RowMap,
+    SoldAs,
+)
+from tokenprint.probes.essays.schema import WritingSignal
+from tokenprint.roster import News
+from tokenprint.run.live import Spending
+from tokenprint.store.cassettes import HistoryLine, Outcome
 
-State = Literal["pass", "fail", "pending"]
 Status = Literal["measured", "unmeasurable", "unreachable", "inherited", "excluded"]
 Claim = Literal["observed", "lineage", "family"]
 Confidence = Literal["very-high", "high", "moderate", "low"]
-Check = Literal["measurable", "accepted", "expect"]
-RowMap = dict[str, int | None]
 
 
-class Part(BaseModel):
-    model_config = ConfigDict(
-        defer_build=True, use_attribute_docstrings=True, json_schema_serialization_defaults_required=True
-    )
+class PastChange(Part):
+    time: datetime
+    """When it was first seen."""
+    cause: str
+    before: str
+    after: str
 
 
-class Neighbour(Part):
-    name: str
-    """A group, or a reference that no model of the suite is in."""
-    equal: int
-    shared: int
-
-
-class Expectation(Part):
-    source: str
-    outcome: Expected
-    detail: str
-
-
-class WritingSignal(Part):
-    """Supporting evidence from the model's essays."""
-
-    essays: int
-    family: str | None
-    """Null where the attributor abstained, or the signal is withheld."""
-    reason: str
-    cassettes: list[str] = Field(default_factory=list)
+class ProbeResult(Part):
+    status: Outcome
+    change: str | None
+    summary: str
 
 
 class ModelVerdict(Part):
@@ -56,11 +50,20 @@ class ModelVerdict(Part):
     observed: str | None = None
     """How the rows compare with the references, in a sentence."""
     strict: bool = True
-    """Whether its problems fail the run. A catalogue model's are news, unless its files are damaged."""
-    change: Literal["new", "unchanged"] | Cause | None = None
-    """Against the accepted fingerprint. Null where the model was not reached."""
+    """Whether its problems fail the run. A catalogue model's are news, unless it was swapped or its files are damaged."""
+    change: str | None = None
+    """`new`, `unchanged`, `tokenizer`, `model`, `template`, `provider`, `accounting`, or another probe's own cause.
+
+    Null where the model was not reached.
+    """
+    sold_as: SoldAs | None = None
+    """Null where nothing names a family."""
+    served_as: str | None = None
+    """The name that the endpoint itself gives the model."""
     tokenizer: str | None = None
     """The one reference that matches on every clean row."""
+    reconstructed: bool = False
+    """That reference is a third party's reconstruction of a closed vocabulary."""
     overhead: int | None = None
     overheads: list[int] = Field(default_factory=list)
     """Several where the overhead flips."""
@@ -84,8 +87,10 @@ class ModelVerdict(Part):
     expect: Expectation | None = None
     exception: str | None = None
     writing: WritingSignal | None = None
+    probes: dict[str, ProbeResult] = Field(default_factory=dict)
+    """The results of any further probes that compare runs, by name."""
     measured_at: datetime | None = None
-    check: Literal["full", "quick"] | None = None
+    check: str | None = None
     local: bool = False
     """Recorded from a server on the recording machine, not from a provider."""
     provider: str | None = None
@@ -100,99 +105,27 @@ class ModelVerdict(Part):
     notes: list[str] = Field(default_factory=list)
     problems: dict[Check, str] = Field(default_factory=dict)
     """What each failing per-model test says."""
+    codes: list[str] = Field(default_factory=list)
+    """A stable name for each problem and note, for programs to act on."""
     cassette: str | None = None
     """The run that the verdict shows, relative to the suite."""
     cassettes: list[str] = Field(default_factory=list)
     """Every run that the verdict rests on."""
     history: list[HistoryLine] = Field(default_factory=list)
-
-
-class Link(Part):
-    """Two bare signatures that differ by one token on a few rows: one tokenizer behind two templates."""
-
-    signatures: tuple[str, str]
-    rows: list[str]
-
-
-class Group(Part):
-    name: str
-    reference: bool
-    models: list[str]
-    signatures: list[str]
-    rows: RowMap
-    links: list[Link]
-
-
-class ReferenceEntry(Part):
-    name: str
-    aliases: list[str]
-    used_by: list[str]
-    origin: str
-    sha256: str
-    rows: RowMap
-
-
-class Control(Part):
-    """What the evidence says of one control, whether or not its test ran."""
-
-    name: str
-    requirement: str
-    state: State
-    summary: str
-    """The result or, while pending, what would settle it."""
-    details: list[str] = Field(default_factory=list)
+    changes: list[PastChange] = Field(default_factory=list)
+    """Every change that it has been through, oldest first."""
 
 
 class Gate(Part):
     state: Literal["open", "pending", "failed"] = "pending"
     controls: dict[str, State] = Field(default_factory=dict)
+    remarks: dict[str, str] = Field(default_factory=dict)
+    """For each control whose test did not run or pass, what happened to it."""
     own_tests: dict[str, State] = Field(default_factory=dict)
     """The suite's own tests that are marked `tokenprint_gate`."""
     reasons: list[str] = Field(default_factory=list)
     """Why it is not open."""
     claims_withheld: bool = False
-
-
-class ProbeEntry(Part):
-    id: str
-    category: str
-    text: str
-    message: str
-    """What is sent."""
-    rewritable: bool
-
-
-class MethodEntry(Part):
-    name: str
-    label: str
-    hash: str
-    baseline: str
-    baseline_tokens: int
-    strings: list[ProbeEntry]
-
-
-class ResolvingPower(Part):
-    measured: int
-    fully_clean: int
-    signatures: int
-    groups: int
-    pairs: int
-    indistinguishable_pairs: int
-    """Pairs of measured models in one group: a swap of one for the other would not change the group."""
-
-
-class News(Part):
-    endpoint: str
-    kind: Literal["appeared", "vanished", "re-pointed"]
-    model: str
-    detail: str
-
-
-class Spending(Part):
-    requests: int
-    usd: float
-    budget_usd: float
-    unpriced_models: int
 
 
 class Report(Part):
@@ -209,6 +142,8 @@ class Report(Part):
     """Null in a replay."""
     problems: list[str] = Field(default_factory=list)
     """What went wrong beyond any one model."""
+    orphans: list[str] = Field(default_factory=list)
+    """Models that have stored records and are no longer in the suite."""
     endpoint_notes: dict[str, str]
     snapshots: dict[str, datetime]
     news: list[News]

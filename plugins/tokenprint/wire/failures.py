@@ -89,7 +89,7 @@ def _nested_words(body: Any) -> str:
 
 def _kind(status: int, signs: str, *, one_model: bool, waits: bool) -> FailureKind:
     fitting = (kind for statuses, pattern, kind in _KINDS if status in statuses and re.search(pattern, signs, re.I))
-    kind = next(fitting, "refused")
+    kind: FailureKind = next(fitting, "refused")
     if kind == "balance" and waits:
         return "throttled"  # The credit is only tied up by the requests in flight.
     return "model" if one_model and kind in ("key", "balance") else kind

@@ -34,7 +34,7 @@ def generate(models: tuple[str, ...], out: Path, topics: int, suite: Path, budge
     Each essay is kept in a cassette, so running this again asks only for those that are missing.
     """
     from tokenprint.cli.authorship import generation
-    from tokenprint.writing import essay_prompts
+    from tokenprint.probes.essays.prompts import essay_prompts
 
     authors, prompts = generation.authors(suite, list(models)), essay_prompts(2 * topics)
     common.make_folder(out.parent)
@@ -121,9 +121,9 @@ def obfuscate(
 
 
 def _complete(suite: Path, model: str, budget: float | None, share: float, prompts: Sequence[str]) -> list[str | None]:
-    from tokenprint import writing
+    from tokenprint.run.completions import complete
 
-    completions = writing.complete(suite, model, prompts, budget=budget, share=share)
+    completions = complete(suite, model, prompts, budget=budget, share=share)
     for problem, count in Counter(each.problem for each in completions if each.text is None).most_common(3):
         common.note(f"{model} gave no reply for {count} paragraphs: {problem}")
     return [each.text and each.text.strip() for each in completions]

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from tokenprint import writing
 from tokenprint.authorship.corpus import Skipped, Text, canonical
-from tokenprint.config.load import suggest
-from tokenprint.errors import TokenprintError
-from tokenprint.suite.layout import Suite
-from tokenprint.suite.roster import read_roster
+from tokenprint.errors import TokenprintError, suggest
+from tokenprint.probes.essays.prompts import EssayPrompt
+from tokenprint.roster import read_roster
+from tokenprint.run.completions import complete
+from tokenprint.suite import Suite
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,10 @@ def authors(suite: Path, requests: list[str]) -> list[Author]:
 
 
 def write_essays(
-    suite: Path, author: Author, prompts: list[writing.EssayPrompt], budget: float | None, share: float
+    suite: Path, author: Author, prompts: list[EssayPrompt], budget: float | None, share: float
 ) -> tuple[list[Text], list[Skipped]]:
     """The essays that the model wrote, and why each of the others is missing."""
-    completions = writing.complete(suite, author.model, [each.prompt for each in prompts], budget=budget, share=share)
+    completions = complete(suite, author.model, [each.prompt for each in prompts], budget=budget, share=share)
     texts, missing = [], []
     for prompt, completion in zip(prompts, completions, strict=True):
         name = f"{author.model}/{prompt.topic_id}/{prompt.stance}"

@@ -5,10 +5,11 @@ from functools import cache
 
 from markupsafe import Markup, escape
 
-from tokenprint.comparison.vectors import agreement
-from tokenprint.fingerprint.measurement import moved_rows
 from tokenprint.method import Rows
-from tokenprint.verdicts.schema import Group, ModelVerdict, Report
+from tokenprint.probes.counts.naming.vectors import agreement
+from tokenprint.probes.counts.proof.measurement import moved_rows
+from tokenprint.probes.counts.reporting.schema import Group
+from tokenprint.verdicts.schema import ModelVerdict, Report
 
 MOST_GROUPS_MAPPED = 24
 _SHADES = 5
@@ -40,7 +41,7 @@ class VectorTables:
         self._vectors = self._references | {each.name: tuple(each.rows.values()) for each in report.groups}
         self._labels = [
             f'<th><a href="../methodology.html#{id}">{id}</a>'
-            for id in (escape(probe.id) for probe in report.method.strings)
+            for id in (escape(string.id) for string in report.method.strings)
         ]
         self._tables: dict[tuple[Rows, tuple[str, ...]], Markup] = {}
 

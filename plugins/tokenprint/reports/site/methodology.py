@@ -1,7 +1,7 @@
 """What the methodology page shows."""
 
-from tokenprint.comparison.grouping import hardest_rows
-from tokenprint.verdicts.messages import when
+from tokenprint.findings import when
+from tokenprint.probes.counts.naming.grouping import hardest_rows
 from tokenprint.verdicts.schema import Report
 
 _COMPARED = 3

@@ -6,10 +6,11 @@ from functools import cache
 
 from markupsafe import Markup
 
+from tokenprint.method import get_method
 from tokenprint.reports.site.grids import VectorTables
 from tokenprint.reports.site.phrases import overheads_of
 from tokenprint.reports.site.strings import visible
-from tokenprint.reports.wording import measured_when
+from tokenprint.reports.wording import counts_as, measured_when, sale_of
 from tokenprint.verdicts.schema import ModelVerdict, Report
 
 _visible_message = cache(visible)
@@ -33,7 +34,9 @@ def _facts(model: ModelVerdict, group_size: int) -> list[tuple[str, str]]:
         "Fault": model.fault,
         "Recorded": measured_when(model),
         "Change": model.change,
-        "Reference": model.tokenizer and f"{model.tokenizer}, equal on all {clean} clean rows",
+        "Sold as": model.sold_as and f"{sale_of(model)} ({model.sold_as.detail})",
+        "Named by the endpoint": model.served_as,
+        "Reference": model.tokenizer and f"{counts_as(model)}, equal on all {clean} clean rows",
         "Group": model.group and f"{model.group} ({group_size} measured model{'s' * (group_size != 1)})",
         "Signature": model.signature or (clean and f"none: {clean} of {len(model.rows)} rows are clean"),
         "Overhead": model.overheads and f"{overheads_of(model)} tokens",
@@ -44,6 +47,7 @@ def _facts(model: ModelVerdict, group_size: int) -> list[tuple[str, str]]:
         "Writing": writing and f"{writing.family or 'No attribution'} (essays: {writing.essays}). {writing.reason}",
         "Cost of the run": model.spent and f"${model.spent:.4f}",
     }
+    facts |= {f"Probe {name}": f"{each.change or each.status}. {each.summary}" for name, each in model.probes.items()}
     return [(label, str(value)) for label, value in facts.items() if value]
 
 
@@ -76,11 +80,11 @@ class ModelPages:
     def _subtraction(self, model: ModelVerdict, rerouted: dict[str, list[str]]) -> Subtraction | None:
         """On the first clean row that the model's own provider counted: another's has another baseline."""
         method = self._method
-        for probe in method.strings:
-            cost = model.rows[probe.id]
-            if cost is not None and model.overhead is not None and probe.id not in rerouted:
+        for string in method.strings:
+            cost = model.rows[string.id]
+            if cost is not None and model.overhead is not None and string.id not in rerouted:
                 baseline_count = model.overhead + method.baseline_tokens
-                subtracted = baseline_count if method.name == "anchored" else model.overhead
-                baseline, message = _visible_message(method.baseline), _visible_message(probe.message)
-                return Subtraction(baseline, baseline_count, probe.id, message, subtracted + cost, subtracted, cost)
+                subtracted = baseline_count if get_method(method.name).additive else model.overhead
+                baseline, message = _visible_message(method.baseline), _visible_message(string.message)
+                return Subtraction(baseline, baseline_count, string.id, message, subtracted + cost, subtracted, cost)
         return None

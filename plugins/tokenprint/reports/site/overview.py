@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from tokenprint.config.schema import Controls
+from tokenprint.findings import Control, State
 from tokenprint.reports.site.grids import MOST_GROUPS_MAPPED, heat_map
 from tokenprint.reports.wording import spending_of
-from tokenprint.verdicts.schema import Control, ModelVerdict, Report, State
+from tokenprint.verdicts.schema import ModelVerdict, Report
 
 
 @dataclass(frozen=True)
@@ -21,16 +22,16 @@ def _control_row(report: Report, control: Control) -> ControlRow:
     if control.name not in gate.controls:
         return ControlRow(control, control.state, ["It governs its own signal, not the gate."])
     state = gate.controls[control.name]
-    remarks = [reason for reason in gate.reasons if reason.startswith(f"The {control.name} control")]
+    remarks = [gate.remarks[control.name]] if control.name in gate.remarks else []
     if state != control.state:
         remarks.append(f"The evidence alone gives “{control.state}”:")
     return ControlRow(control, state, remarks)
 
 
 def _findings(models: list[ModelVerdict]) -> list[tuple[ModelVerdict, str]]:
-    """Those that fail the run come first, and a change or a contradiction before an outage."""
+    """A contradiction comes first. Then come those that fail the run, with a change before an outage."""
     found = [(model, check) for model in models for check in model.problems]
-    found.sort(key=lambda each: (not each[0].strict, each[1] == "measurable"))
+    found.sort(key=lambda each: (each[1] != "expect", not each[0].strict, each[1] == "measurable"))
     return [(model, model.problems[check]) for model, check in found]
 
 

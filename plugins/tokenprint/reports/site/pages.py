@@ -8,17 +8,21 @@ from urllib.parse import quote
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from tokenprint.findings import when
 from tokenprint.reports.site import phrases
 from tokenprint.reports.site.methodology import methodology
 from tokenprint.reports.site.model_page import ModelPages
 from tokenprint.reports.site.overview import overview
 from tokenprint.reports.site.strings import visible
-from tokenprint.reports.wording import claim_of, measured_when
+from tokenprint.reports.wording import about_orphans, claim_of, counts_as, measured_when
 from tokenprint.verdicts.schema import Report
 
 _HERE = Path(__file__).parent
 _HELPERS = (
+    about_orphans,
     claim_of,
+    counts_as,
+    when,
     measured_when,
     phrases.badge_of,
     phrases.cautions_of,
@@ -42,6 +46,12 @@ def _templates() -> Environment:
     )
     environment.globals = {helper.__name__: helper for helper in _HELPERS}
     return environment
+
+
+def render_standalone(template: str, **content: object) -> bytes:
+    """One page that needs no other file."""
+    stylesheet = Markup((_HERE / "static" / "site.css").read_text(encoding="utf-8"))
+    return _templates().get_template(template).render(content, stylesheet=stylesheet).lstrip().encode()
 
 
 def render_site(report: Report) -> dict[str, bytes]:

@@ -5,8 +5,9 @@ from typing import get_args
 from markupsafe import Markup
 
 from tokenprint.files import portable_name
-from tokenprint.suite.records import HistoryLine
-from tokenprint.verdicts.messages import when
+from tokenprint.findings import when
+from tokenprint.reports.wording import confidence_of
+from tokenprint.store.cassettes import HistoryLine
 from tokenprint.verdicts.schema import Confidence, ModelVerdict
 
 _BADGES = {
@@ -20,7 +21,7 @@ def page_of(model_id: str) -> str:
 
 
 def badge_of(model: ModelVerdict) -> Markup:
-    return _BADGES.get(model.confidence, Markup())
+    return _BADGES.get(confidence_of(model), Markup())
 
 
 def change_of(model: ModelVerdict) -> str:

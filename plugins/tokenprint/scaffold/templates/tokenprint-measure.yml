@@ -55,11 +55,11 @@ jobs:
           pytest controls
           state=$(jq --raw-output .gate.state reports/report.json)
           echo "state=$state" >> "$GITHUB_OUTPUT"
-          if [ "$state" = open ] && [ -d reports/published ]; then
-            git add --all reports/published
-            git diff --cached --quiet || git commit --message 'Publish the tokenprint report'
-            git push
-          fi
+      - if: steps.gate.outputs.state == 'open'
+        uses: actions/upload-artifact@v4
+        with:
+          name: tokenprint-report
+          path: 'SUITE_FOLDER/reports/published'
       - if: steps.gate.outputs.state == 'open' && vars.TOKENPRINT_PAGES == 'true'
         uses: actions/upload-pages-artifact@v4
         with:

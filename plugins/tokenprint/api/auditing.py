@@ -1,0 +1,97 @@
+"""Checking everything that one endpoint lists against what it is sold as."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import tomlkit
+
+from tokenprint.api.session import Session
+from tokenprint.api.suites import Place, check_budget
+from tokenprint.config.load import read_config_text, stated_endpoint
+from tokenprint.config.schema import Config, check_url, holds_a_credential
+from tokenprint.errors import TokenprintError
+from tokenprint.files import write_atomically
+from tokenprint.probes import Occasion
+from tokenprint.reports.audit import AuditSummary, render_audit_page, summarise
+from tokenprint.scaffold import write_suite
+from tokenprint.store import MODELS_FILE
+from tokenprint.suite import Suite
+from tokenprint.verdicts.gate import Outcomes, judge
+from tokenprint.verdicts.schema import Report
+from tokenprint.wire import BUILT_IN_FORMATS
+
+_ENDPOINT = "relay"
+_URL_VARIABLE = "TOKENPRINT_AUDIT_URL"
+_OCCASION = Occasion(known_only=True)
+
+
+@dataclass(frozen=True)
+class Audit:
+    report: Report
+    summary: AuditSummary
+    page: Path
+    """The one file to send to the seller. The replayable suite is in the same folder."""
+    servers_words: dict[str, str]
+    """Why each unreachable model failed, in full. The page and the suite hold only the safe part of this."""
+
+    @property
+    def passed(self) -> bool:
+        """Whether every model could be checked, and none contradicts what it is sold as."""
+        return not (self.summary.contradicted or self.summary.unchecked or self.report.problems)
+
+
+def audit(
+    url: str,
+    *,
+    include: Sequence[str] = (),
+    out: Place | None = None,
+    budget: float | None = None,
+    say: Callable[[str], object] | None = None,
+    **settings: Any,
+) -> Audit:
+    """Ask each listed model five times; more where anything is odd. `say` is given the plan.
+
+    `settings` are those of an [endpoints] table, such as `api` and `key_env`.
+    """
+    check_budget(budget)
+    try:
+        host = urlsplit(url := check_url(url)).netloc.rpartition("@")[2]
+    except ValueError as error:
+        raise TokenprintError(f"The URL {error}.") from None
+    folder = Path(out or f"audit-{re.sub(r'[^a-z0-9.]+', '-', host.lower()).strip('-')}")
+    text = _models_file(folder, url, host, settings, [include] if isinstance(include, str) else list(include))
+    session = Session(replace(Suite.of_text(text, folder), in_ci=False, variables={_URL_VARIABLE: url}))
+    fetched = session.fetch_listings([_ENDPOINT])  # This comes first, so that a wrong URL or key leaves no folder.
+    if not fetched[_ENDPOINT].entries:
+        raise TokenprintError(f"{host} lists no model that matches {' or '.join(include)}. Widen --include.")
+    with session.suite.folder.locked():
+        write_atomically(folder / MODELS_FILE, text.encode())
+        write_suite(folder)
+        session.store_listings(fetched)
+        if say:
+            say("\n".join(session.plan(lambda _: True, _OCCASION, budget, each_model=False)))
+        session.measure({target.id for target in session.roster.measurable}, _OCCASION, budget)
+        assessed = session.assess()
+    report = judge(assessed.report, Outcomes())
+    summary = summarise(report, host)
+    write_atomically(
+        page := folder / "audit.html", render_audit_page(report, summary, assessed.survey, session.live.reply_ids)
+    )
+    return Audit(report, summary, page, session.live.servers_words)
+
+
+def _models_file(folder: Path, url: str, host: str, settings: dict[str, Any], include: list[str]) -> str:
+    endpoint = {"url_env": _URL_VARIABLE} if holds_a_credential(url) else {"url": url}
+    endpoint |= {key: value for key, value in settings.items() if value is not None}
+    if isinstance(endpoint.get("ca_file"), str):
+        endpoint["ca_file"] = str(Path(endpoint["ca_file"]).resolve())
+    stated_endpoint(None, endpoint, Config(), BUILT_IN_FORMATS)
+    heading = f"# tokenprint's audit of {host}. `pytest` replays it; `tokenprint audit` writes this file again.\n"
+    if (folder / MODELS_FILE).exists() and not read_config_text(folder / MODELS_FILE).startswith(heading):
+        raise TokenprintError(f"{folder} holds another suite, or the audit of another host. Choose another --out.")
+    catalogue = {"endpoint": _ENDPOINT, "strict": True} | ({"include": include} if include else {})
+    return heading + tomlkit.dumps({"publish": False, "endpoints": {_ENDPOINT: endpoint}, "catalogues": [catalogue]})

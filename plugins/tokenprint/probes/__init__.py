@@ -1,0 +1,15 @@
+"""Probes: the kinds of signal that tokenprint reads. Each is one folder, and none imports another."""
+
+from tokenprint.probes.protocol import (
+    Assessment,
+    Conclusion,
+    Derived,
+    Explanation,
+    Inquiry,
+    Occasion,
+    Plan,
+    Probe,
+    Signal,
+)
+
+__all__ = ["Assessment", "Conclusion", "Derived", "Explanation", "Inquiry", "Occasion", "Plan", "Probe", "Signal"]

@@ -1,0 +1,1 @@
+"""Deciding which messages to send, and how many."""

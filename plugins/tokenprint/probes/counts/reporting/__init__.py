@@ -1,0 +1,1 @@
+"""The counts' part of the report: observations, groups, controls, and their wording."""

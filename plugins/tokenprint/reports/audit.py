@@ -1,0 +1,153 @@
+"""An audit's answer: a summary, a table for the terminal, and one self-contained page for the seller."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tokenprint.columns import aligned
+from tokenprint.findings import some_of, when
+from tokenprint.probes.counts.naming.matching import marked_name
+from tokenprint.probes.counts.naming.sales import sale_of as sale_of_target
+from tokenprint.probes.counts.proof.readings import Ask, pack_cost
+from tokenprint.probes.counts.reporting.observations import Observation
+from tokenprint.probes.counts.reporting.survey import Survey
+from tokenprint.reports.site.pages import render_standalone
+from tokenprint.reports.wording import counts_as, is_contradicted, spending_of
+from tokenprint.verdicts.schema import ModelVerdict, Report
+
+_LONGEST_TEMPLATE = 100  # Tokens. No chat template is this long, so more is a hidden prompt or padding.
+_MOST_VOCABULARIES_COMPARED = 3
+
+
+@dataclass(frozen=True)
+class AuditSummary:
+    host: str
+    contradicted: Sequence[ModelVerdict]
+    unchecked: Sequence[ModelVerdict]
+    """The endpoint failed, or gave counts that prove nothing."""
+    undecided: Sequence[ModelVerdict]
+    """They were measured, but their names give no vocabulary to hold them to."""
+    fitting: Sequence[ModelVerdict]
+    passed_over: Sequence[ModelVerdict]
+
+    @property
+    def asked(self) -> list[ModelVerdict]:
+        return [*self.contradicted, *self.unchecked, *self.undecided, *self.fitting]
+
+    @property
+    def answer(self) -> str:
+        parts = (
+            (len(self.contradicted), "is not what it is sold as", "are not what they are sold as"),
+            (len(self.unchecked), "could not be checked", "could not be checked"),
+            (len(self.undecided), "is undecided", "are undecided"),
+            (len(self.fitting), "fits its name", "fit their names"),
+        )
+        counts = "; ".join(f"{number} {one if number == 1 else many}" for number, one, many in parts if number)
+        total = len(self.asked)
+        return f"Of {total} model{'s' * (total != 1)} at {self.host}, {counts}."
+
+    @property
+    def observations(self) -> list[str]:
+        """What the models show when they are seen together."""
+        lines, names_with = [], defaultdict(list)
+        for model in self.asked:
+            if model.group and "gateway-counted" not in model.codes:
+                names_with[counts_as(model)].append(model)
+        for vocabulary, models in names_with.items():
+            if len(models) > 1:
+                odd = " They are not all sold as using it, so one backend may serve them." * any(
+                    map(is_contradicted, models)
+                )
+                lines.append(f"One vocabulary, {vocabulary}, counts for {some_of([m.model for m in models], 12)}.{odd}")
+        for model in self.asked:
+            if (extra := max(model.overheads, default=0)) > _LONGEST_TEMPLATE:
+                lines.append(f"{model.model} is billed {extra} tokens a request for a hidden prompt, or for nothing.")
+            if model.fault in ("padded", "rounded"):
+                lines.append(f"{model.model} has inflated counts: {model.reason.partition(';')[0]}.")
+            if model.change not in (None, "new", "unchanged"):
+                lines.append(f"{model.model} has changed since an earlier audit ({model.change}).")
+        return lines
+
+
+def _kind(model: ModelVerdict) -> str:
+    if model.status in ("inherited", "excluded"):
+        return "passed over"
+    if model.status != "measured" or "gateway-counted" in model.codes:
+        return "not checked"
+    return model.sold_as.outcome if model.sold_as else "undecided"
+
+
+def summarise(report: Report, host: str) -> AuditSummary:
+    kinds = ("contradicts", "not checked", "undecided", "fits", "passed over")
+    return AuditSummary(host, *([model for model in report.models if _kind(model) == kind] for kind in kinds))
+
+
+def _explanation(model: ModelVerdict) -> str:
+    if model.status != "measured":
+        return model.reason
+    detail = model.sold_as.detail if model.sold_as else f"its name gives no family that is known. {model.observed}"
+    return detail[0].upper() + detail[1:].rstrip(".") + "."
+
+
+def describe_audit(report: Report, summary: AuditSummary, servers_words: Mapping[str, str]) -> Iterator[str]:
+    rows = [
+        (
+            m.model,
+            m.sold_as and m.sold_as.label,
+            counts_as(m) or None,
+            _kind(m),
+            "/".join(map(str, m.overheads)) or None,
+        )
+        for m in summary.asked
+    ]
+    yield from aligned([("model", "sold as", "counts as", "verdict", "extra tokens"), *rows])
+    yield ""
+    about: dict[str, list[str]] = defaultdict(list)
+    for model in (*summary.contradicted, *summary.unchecked, *summary.undecided):
+        about[servers_words.get(model.id) or _explanation(model)].append(model.model)
+    yield from (f"{some_of(names)}: {why}" for why, names in about.items())
+    ids = {model.id for model in report.models}
+    yield from (f"{summary.host}: {words}" for what, words in servers_words.items() if what not in ids)
+    yield from (*summary.observations, *report.problems)
+    if summary.passed_over:
+        yield f"Aliases, variants and models that do not chat were not asked: {some_of([m.model for m in summary.passed_over])}."
+    yield from (spending_of(report), "", summary.answer)
+
+
+class Proof(NamedTuple):
+    """Messages with the counts that the endpoint gave, beside the counts that each vocabulary gives."""
+
+    vocabularies: list[str]
+    rows: list[tuple[str, int, list[int | None]]]
+
+
+def _proof(observation: Observation) -> Proof | None:
+    library = observation.claimed.library
+    if not observation.measured or not (sale := sale_of_target(library, observation.target)):
+        return None
+    sold = [each for each in library if sale.fits(each)][:_MOST_VOCABULARIES_COMPARED]
+    compared = list(dict.fromkeys([*observation.match.references[:1], *sold]))
+    rows = [
+        (Ask(key).message(library.method), cost, [pack_cost(key, each.rows) for each in compared])
+        for key, cost in observation.measurement.packs
+    ]
+    return Proof([marked_name(each) for each in compared], rows) if rows and compared else None
+
+
+def render_audit_page(
+    report: Report, summary: AuditSummary, survey: Survey, reply_ids: Mapping[str, Sequence[str]]
+) -> bytes:
+    times = [model.measured_at for model in summary.asked if model.measured_at]
+    contradicted = {model.id for model in summary.contradicted}
+    return render_standalone(
+        "audit.html",
+        report=report,
+        summary=summary,
+        period=" to ".join(dict.fromkeys(map(when, (min(times), max(times))))) if times else "",
+        proofs={each.target.id: _proof(each) for each in survey.observations if each.target.id in contradicted},
+        reply_ids=reply_ids,
+        kind_of=_kind,
+        explanation_of=_explanation,
+        spending=spending_of(report),
+    )

@@ -1,0 +1,83 @@
+"""The `reports/` folder. All of it is derived from the evidence, and can be written again."""
+
+import json
+import os
+import shutil
+import subprocess
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from tokenprint.files import write_atomically
+from tokenprint.store.folder import EVIDENCE, MODELS_FILE, Folder
+from tokenprint.store.models import ModelFiles
+
+SITE = "reports/site"
+PUBLISHED = "reports/published"
+_SHARD = "reports/shard"
+
+
+def commit_of(folder: Folder) -> str | None:
+    """The suite's commit, marked where its evidence has changed since."""
+    command = ["git", "status", "--porcelain=v2", "--branch", "--", MODELS_FILE, *EVIDENCE]
+    try:
+        lines = subprocess.run(command, cwd=folder.root, capture_output=True, text=True, check=True).stdout.splitlines()
+    except (OSError, subprocess.CalledProcessError):
+        return None
+    commit = lines[0].split()[-1]
+    return None if commit == "(initial)" else commit + "-dirty" * any(line[0] != "#" for line in lines)
+
+
+def is_writable(folder: Folder) -> bool:
+    return all(os.access(path, os.W_OK) for path in (folder.root, folder.root / "reports") if path.exists())
+
+
+def cited_by_publication(folder: Folder) -> set[str]:
+    try:
+        models = json.loads((folder.root / PUBLISHED / "report.json").read_bytes())["models"]
+        return {cassette for model in models for cassette in model["cassettes"]}
+    except (OSError, ValueError, LookupError, TypeError):
+        return set()
+
+
+def _aside(path: Path, why: str) -> Path:
+    return path.with_name(f".{path.name}.{why}")
+
+
+def _replace_folder(path: Path, contents: Mapping[str, bytes]) -> None:
+    """The new folder is built aside and swapped in, so that nobody sees part of it."""
+    new, old = _aside(path, "new"), _aside(path, "old")
+    for leftover in (new, old):
+        shutil.rmtree(leftover, ignore_errors=True)
+    new.mkdir(parents=True)
+    for parent in {name.rpartition("/")[0] for name in contents}:
+        os.makedirs(f"{new}/{parent}", exist_ok=True)  # noqa: PTH103 - pathlib would add a third to the time.
+    for name, content in contents.items():
+        with open(f"{new}/{name}", "wb", buffering=0) as file:  # noqa: PTH123
+            while content:
+                content = content[file.write(content) :]
+    if path.exists():
+        path.rename(old)
+    new.rename(path)
+    shutil.rmtree(old, ignore_errors=True)
+
+
+def write_reports(
+    folder: Folder, documents: Mapping[str, bytes], site: Mapping[str, bytes], publication: Mapping[str, bytes] | None
+) -> None:
+    published = folder.inside(PUBLISHED)
+    if not published.exists() and _aside(published, "old").is_dir():
+        _aside(published, "old").rename(published)  # A run was killed in the middle of the swap.
+    for name, content in documents.items():
+        write_atomically(folder.inside(f"reports/{name}"), content, durable=False)
+    _replace_folder(folder.inside(SITE), site)
+    if publication:
+        _replace_folder(published, publication)
+
+
+def write_shard(folder: Folder, others: Iterable[str]) -> None:
+    """The stored evidence less that of other shards' models, whose stale copies would undo their updates."""
+    theirs = {place for id in others for place in ModelFiles(folder, id).places}
+    paths = (path for top in EVIDENCE for path in (folder.root / top).rglob("*") if path.is_file())
+    files = (path.relative_to(folder.root).as_posix() for path in paths)
+    own = [file for file in files if not {file, file.rpartition("/")[0]} & theirs]
+    _replace_folder(folder.inside(_SHARD), folder.contents(own))

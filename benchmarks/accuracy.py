@@ -16,11 +16,11 @@ from relatives import RANKED, without_its_last
 
 import tokenprint
 from tokenprint.columns import aligned
-from tokenprint.probes.counts.naming.matching import identify
-from tokenprint.probes.counts.proof.measurement import moved_rows
 from tokenprint.lab import TEMPLATES, Lab, LabModel, faults
 from tokenprint.lab.simulation import Simulated, simulate
 from tokenprint.method import Rows, get_method
+from tokenprint.probes.counts.naming.matching import identify
+from tokenprint.probes.counts.proof.measurement import moved_rows
 from tokenprint.references import bundled_library
 from tokenprint.vocabularies import Vocabulary
 

@@ -13,7 +13,14 @@ from tokenprint.files import cache_directory
 from tokenprint.lab import Lab
 
 # pytester forgets the modules that an in-process run imports, and these do not survive a second import.
-for module in ("tokenprint.run.campaign", "tokenprint.probes.counts.asking.inquiry", "tokenprint.api.session", "tokenprint.references.build", "httpcore", "anyio._backends._asyncio"):
+for module in (
+    "tokenprint.run.campaign",
+    "tokenprint.probes.counts.asking.inquiry",
+    "tokenprint.api.session",
+    "tokenprint.references.build",
+    "httpcore",
+    "anyio._backends._asyncio",
+):
     import_module(module)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)

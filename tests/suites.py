@@ -5,11 +5,11 @@ from pathlib import Path
 
 import tomlkit
 
+from tokenprint.files import portable_name
 from tokenprint.lab import LabModel
 from tokenprint.method import get_method
 from tokenprint.references import bundled_library
 from tokenprint.scaffold import write_suite
-from tokenprint.files import portable_name
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 SPEED = 100
@@ -59,7 +59,12 @@ class UserSuite:
         return self
 
     def write(self):
-        tables = {"controls": self.controls, "endpoints": self.endpoints, "models": self.entries, "catalogues": self.catalogues}
+        tables = {
+            "controls": self.controls,
+            "endpoints": self.endpoints,
+            "models": self.entries,
+            "catalogues": self.catalogues,
+        }
         text = tomlkit.dumps(self.settings | {name: table for name, table in tables.items() if table})
         (self.root / "models.toml").write_text(text, encoding="utf-8")
 

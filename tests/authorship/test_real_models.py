@@ -12,7 +12,7 @@ from tokenprint.authorship.graphs.fast_scorer import FastScorer
 from tokenprint.authorship.graphs.relation_pairs import agreement, read_pairs
 from tokenprint.authorship.graphs.relations import RELATIONS, CrossEncoder
 from tokenprint.lab import LabModel
-from tokenprint.writing import essay_prompts
+from tokenprint.probes.essays.prompts import essay_prompts
 
 ENTAILMENT = "cross-encoder/nli-MiniLM2-L6-H768"
 TOPICS = 8

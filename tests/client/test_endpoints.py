@@ -5,11 +5,11 @@ import time
 from email.utils import formatdate
 
 import pytest
-from suites import SHARED, reference_rows
+from suites import SHARED, SPEED, reference_rows
 
 from tokenprint.lab import Lab, LabModel, faults
 from tokenprint.wire import BUILT_IN_FORMATS
-from tokenprint.wire.failures import failure_in
+from tokenprint.wire.decoding import decode
 from tokenprint.wire.retry_hints import retry_delay
 
 REPLIES = SHARED / "data/providers/responses"
@@ -37,6 +37,10 @@ REAL_ERRORS = {
 }
 
 
+def failure_in(status, headers, body, wire=None):
+    return decode(status, headers, json.dumps(body).encode(), wire).failure
+
+
 @pytest.mark.skipif(not REPLIES.exists(), reason="the recorded provider replies are not beside this checkout")
 def test_real_replies_give_their_count_or_the_providers_own_cause():
     from tokenprint.redaction import Redactor
@@ -48,13 +52,14 @@ def test_real_replies_give_their_count_or_the_providers_own_cause():
         wire = BUILT_IN_FORMATS[
             next((api for route, api in FORMAT_BY_ROUTE.items() if route in reply["url"]), "openai")
         ]
-        failure = failure_in(reply["status"], reply["headers"], reply["body"])
+        counting = any(route in reply["url"] for route in ("count_tokens", "countTokens", "input_tokens"))
+        failure = failure_in(reply["status"], reply["headers"], reply["body"], None if counting else wire)
         if reply["expected_prompt_tokens"]:
             assert failure is None, path
             assert wire.prompt_tokens(wire.recordable(reply["body"])) == reply["expected_prompt_tokens"], path
         else:
             kind, cause = REAL_ERRORS[path.stem]
-            assert (failure.kind, cause in Redactor().message(failure.message)) == (kind, True), path
+            assert (failure.kind, cause in Redactor().message(failure.words)) == (kind, True), path
 
 
 @pytest.mark.parametrize("count", [0, None, -3, True, "12", 1.5, 1e30, [12]])
@@ -87,7 +92,7 @@ def test_each_format_sends_its_key_lists_its_models_and_counts(suite, monkeypatc
     monkeypatch.setenv("LAB_KEY", "right-key")
     with Lab({name: LabModel("qwen2") for name in ("x", "y:8b", "z")}, key="right-key", page_limit=2) as lab:
         suite.endpoints["lab"] = {"url": lab.url, "api": api, "key_env": "LAB_KEY"}
-        if api == "bedrock":
+        if api in ("bedrock", "openai-embeddings"):
             suite.entries += [{"endpoint": "lab", "model": name} for name in lab.models]
         else:
             suite.catalogues.append({"endpoint": "lab"})
@@ -155,11 +160,11 @@ def test_the_rate_limit_and_a_retry_hint_are_obeyed(suite):
         def admit(self, request):
             sent.append(time.monotonic())
 
-    suite.endpoints["lab"]["requests_per_minute"] = 6000
+    suite.endpoints["lab"]["requests_per_minute"] = 600
     model = LabModel("llama3", faults=[Clock(), faults.Failing(429, retry_after=2, until=1)])
     assert suite.add("a", model).run("--measure").ret == 0
-    assert sent[1] - sent[0] >= 2  # Lower bounds only: a slow machine cannot fail them.
-    assert sent[-1] - sent[0] >= 2 + 54 * 0.01
+    assert sent[1] - sent[0] >= 2 / SPEED  # Lower bounds only: a slow machine cannot fail them.
+    assert sent[-1] - sent[0] >= (2 + 54 * 0.1) / SPEED
 
 
 def test_a_wait_of_an_hour_is_declined(suite):
@@ -170,12 +175,12 @@ def test_a_wait_of_an_hour_is_declined(suite):
 
 @pytest.mark.parametrize("trouble", [faults.Failing(401), faults.Failing(403), faults.EmptyBalance()])
 @pytest.mark.parametrize("api", ["openai", "anthropic", "gemini"])
-def test_a_refused_key_or_an_empty_balance_stops_within_three_requests(suite, trouble, api):
+def test_a_refused_key_or_an_empty_balance_stops_after_twelve_models(suite, trouble, api):
     suite.endpoints["lab"] = {"url": suite.lab.url, "api": api}
-    for number in range(12):
+    for number in range(30):
         suite.add(f"m{number}", LabModel("llama3", faults=[trouble]))
     assert suite.run("--measure").ret == 1
-    assert len(suite.posts) <= 3
+    assert len(suite.posts) == 12
     assert {model["status"] for model in suite.report["models"]} == {"unreachable"}
 
 

@@ -2,8 +2,7 @@
 
 import pytest
 
-from tokenprint.lab import LabModel
-from tokenprint.measuring.budget import Meter
+from tokenprint.lab import LabModel, faults
 from tokenprint.wire import BUILT_IN_FORMATS
 
 PRICE = {"input": 100, "output": 200}
@@ -71,14 +70,9 @@ def test_reasoning_that_only_the_total_shows_is_charged():
     assert BUILT_IN_FORMATS["openai"].output_tokens({"usage": usage}) == 500
 
 
-def test_a_stated_cost_bounds_a_model_with_no_price():
-    meter = Meter(None)
-    assert (meter.charge("text", 20, 1, 16, 0.2), meter.worst_case("text", 16)) == (0.2, 0.2)
-
-
 def test_a_swap_seen_just_before_the_cap_is_not_forgotten(suite):
     suite.add("a").run("--measure")
-    suite.serve("a", "qwen2")
+    suite.serve("a", LabModel("qwen2", faults=[faults.Miscounts("buffalo", 3)]))
     suite.endpoints["lab"]["max_requests"] = 20
     assert suite.run("--measure-quick").ret == suite.run().ret == suite.run("--accept-fingerprints").ret == 1
     assert "left the accepted fingerprint, and then the cap" in suite.model("a")["reason"]

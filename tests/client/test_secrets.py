@@ -6,9 +6,9 @@ import re
 import pytest
 from suites import snapshot
 
+from tokenprint.client.address import Surroundings, resolve_address
 from tokenprint.config.schema import Endpoint
 from tokenprint.lab import Lab, LabModel, faults
-from tokenprint.client.address import resolve_address
 from tokenprint.redaction import Redactor
 from tokenprint.vocabularies import named_file
 from tokenprint.wire import BUILT_IN_FORMATS
@@ -116,7 +116,7 @@ def test_a_link_cannot_lead_a_write_outside_the_suite(suite, tmp_path, folder):
 
 def test_what_the_url_and_the_body_name_is_scrubbed_from_errors(tmp_path):
     endpoint = Endpoint(url="https://acme-eu.llm.example.com/openai/deployments/acme-legal", body={"user": "dept-tax"})
-    redactor = resolve_address(endpoint, BUILT_IN_FORMATS["openai"], "", tmp_path).redactor
+    redactor = resolve_address(endpoint, BUILT_IN_FORMATS["openai"], Surroundings("", tmp_path, {})).redactor
     message = redactor.message("Requests to acme-legal on acme-eu by dept-tax in `projects/acme-prod/x` are limited")
     assert ("acme" in message, "dept" in message, message.endswith("are limited")) == (False, False, True)
 

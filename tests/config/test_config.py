@@ -1,12 +1,14 @@
 """Mistakes in models.toml name the file, the entry and the cure, before anything is sent."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 
 from tokenprint.config.load import parse_config
 from tokenprint.config.presets import presets, with_preset
 from tokenprint.errors import TokenprintError
+from tokenprint.suite import Suite
 from tokenprint.vocabularies import load_named, named_file
 from tokenprint.wire import BUILT_IN_FORMATS
 
@@ -42,7 +44,7 @@ MODEL = '[[models]]\nendpoint = "work"\nmodel = "a"\n'
 )
 def test_a_mistake_is_explained(text, message):
     with pytest.raises(TokenprintError, match=r"^models\.toml") as raised:
-        parse_config(text, "models.toml", BUILT_IN_FORMATS)
+        Suite.of_text(text, Path())
     assert message in str(raised.value)
     assert "SECRET" not in str(raised.value)
 

@@ -203,7 +203,7 @@ def test_a_second_backend_once_caught_stands_until_accepted(suite):
     assert suite.run("--accept-fingerprints").ret == 0
 
 
-@pytest.mark.parametrize(("share", "change"), [(0.4, "unchanged"), (0.95, "template")])
+@pytest.mark.parametrize(("share", "change"), [(0.05, "unchanged"), (0.4, "template"), (0.95, "template")])
 def test_a_hidden_prompt_on_most_requests_is_a_new_template(suite, share, change):
     measure(suite)
     suite.serve("a", LabModel("llama3", faults=[faults.FlippingOverhead((0, 400), share=share)]))

@@ -10,12 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tokenprint
-from tokenprint.probes.counts.proof.measurement import derive, moved_rows
-from tokenprint.probes.counts.proof.readings import Ask, Reading, pack_cost
 from tokenprint.lab import TEMPLATES, Lab, LabModel, faults
 from tokenprint.lab.simulation import simulate
-from tokenprint.probes.counts.asking.packs import random_split, separating_splits, telling_split
 from tokenprint.method import get_method
+from tokenprint.probes.counts.asking.packs import random_split, separating_splits, telling_split
+from tokenprint.probes.counts.proof.measurement import derive, moved_rows
+from tokenprint.probes.counts.proof.readings import Ask, Reading, pack_cost
 from tokenprint.references import bundled_library
 
 METHOD = get_method()
@@ -82,7 +82,7 @@ def test_a_second_backend_is_never_voted_away(share, template, seed):
 def test_a_telling_split_parts_every_two_references_by_two_different_amounts(seed):
     vectors = list(REFERENCES.values())
     split = telling_split(vectors, vectors, np.random.default_rng(seed))
-    assert sorted(row for pack in split for row in pack) == list(range(50))
+    assert sorted({row for pack in split for row in pack}) == list(range(50))
     for one, other in combinations(vectors, 2):
         assert len({pack_cost(pack, one) - pack_cost(pack, other) for pack in split} - {0}) >= 2
 

@@ -6,16 +6,16 @@ import pytest
 
 from tokenprint.errors import TokenprintError
 from tokenprint.lab import LabModel, faults
-from tokenprint.wire import BUILT_IN_FORMATS
 from tokenprint.probes.essays.prompts import essay_prompts
 from tokenprint.run.completions import complete
+from tokenprint.wire import BUILT_IN_FORMATS
 
 
 def essayist(**settings):
     return LabModel("llama3", reply=lambda prompt: f"On {prompt[:90]}", **settings)
 
 
-@pytest.mark.parametrize("api", BUILT_IN_FORMATS)
+@pytest.mark.parametrize("api", [name for name, wire in BUILT_IN_FORMATS.items() if wire.cap_fields])
 def test_completions_go_through_each_format_at_temperature_one(suite, api):
     suite.endpoints["lab"] = {"url": suite.lab.url, "api": api}
     suite.add("a", essayist()).write()

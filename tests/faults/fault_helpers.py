@@ -11,7 +11,6 @@ from tokenprint.cli import main
 from tokenprint.lab import LabModel
 
 # The client's waits are this many times shorter in tests, so the lab's limits in time are divided by it.
-SPEED = 100
 FULL_RUN = 55
 QUICK_CHECK = 5
 

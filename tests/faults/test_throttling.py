@@ -3,8 +3,8 @@
 from contextlib import ExitStack
 
 import pytest
-from fault_helpers import FULL_RUN, QUICK_CHECK, SPEED, add_on_own_endpoint, by_name, faulty, record
-from suites import reference_rows
+from fault_helpers import FULL_RUN, QUICK_CHECK, add_on_own_endpoint, by_name, faulty, record
+from suites import SPEED, reference_rows
 
 import tokenprint
 from tokenprint.lab import Lab, faults

@@ -39,8 +39,9 @@ def test_models_that_contradict_their_family_fail_and_are_not_accepted(suite):
     status, failures = failures_of(suite, "--measure")
     assert (status, "lab/a" in failures, "lab/b" in failures) == (1, True, True)
     assert suite.gate["controls"]["family"] != "pass"
+    assert not (suite.root / "fingerprints").exists()
     suite.serve("a", "llama3")
-    assert record(suite, "lab/a")["a"].change == "new"
+    assert record(suite, "lab/a")["a"].problems == {}
 
 
 @pytest.mark.parametrize("cause", ["outage", "budget"])
@@ -56,7 +57,7 @@ def test_the_gate_waits_while_a_named_models_latest_attempt_failed(suite, cause)
     result = suite.run()
     assert (result.ret, suite.gate["state"]) == (0, "pending")
     reason = next(reason for reason in suite.gate["reasons"] if "lab/c" in reason)
-    pages = [(suite.root / "reports" / name).read_text() for name in ("report.md", "index.html")]
+    pages = [(suite.root / "reports" / name).read_text() for name in ("report.md", "site/index.html")]
     assert [words(reason) in words(output) for output in (result.stdout.str(), *pages)] == [True] * 3
     assert not (suite.root / "reports/published").exists()
     status, failures = failures_of(suite, "--require-gate")
@@ -97,7 +98,8 @@ def test_a_catalogue_swap_fails_the_run_that_finds_it_and_stays_in_the_history(s
     for _ in range(3):
         model = record(suite)["a"]
     assert model.change == "unchanged"
-    assert {line.tokenizer for line in model.history} == {"llama3", "qwen2"}
+    [change] = model.changes
+    assert (change.cause, "llama3" in change.before, "qwen2" in change.after) == ("tokenizer", True, True)
 
 
 @pytest.mark.parametrize("lost", ["other", "acme@2024"])

@@ -5,6 +5,7 @@ import json
 import pytest
 from click.testing import CliRunner
 from relatives import without_its_last
+from shared_vocabularies import FROM_MAKERS, vocabulary
 from suites import reference_rows, snapshot
 
 import tokenprint
@@ -75,22 +76,24 @@ def test_identify_takes_five_requests_and_writes_nothing(lab, pytester):
     assert (model["tokenizer"], model["check"], model["confidence"]) == ("llama3", "quick", "moderate")
 
 
-def test_five_requests_name_every_reference_behind_every_template():
-    references = bundled_library(get_method())
+@pytest.mark.parametrize("names", [FROM_MAKERS, pytest.param(None, marks=pytest.mark.real)], ids=["some", "all"])
+def test_five_requests_name_every_reference_behind_every_template(names):
+    library = bundled_library(get_method())
+    references = [each for each in library if not names or each.name in names]
     for seed, (reference, template) in enumerate((r, t) for r in references for t in TEMPLATES):
-        result = simulate(LabModel(reference.name, template), seed, quick=[each.rows for each in references])
+        result = simulate(LabModel(vocabulary(reference.name), template), seed, quick=[each.rows for each in library])
         assert (result.measurement.rows, result.requests) == (reference.rows, 5)
 
 
 def test_identify_escalates_and_then_abstains_or_says_unknown(lab):
     lab.models |= {
-        "relative": LabModel(without_its_last("llama3", 10)),
+        "relative": LabModel(without_its_last("llama3", 3)),
         "flips": LabModel("o200k", faults=[faults.OverheadStep(3, after=2)]),
         "rounds": LabModel("o200k", faults=[faults.Rounded()]),
     }
     assert "unknown, nearest is llama3" in run("identify", "relative", "--url", lab.url).output
     flips = tokenprint.identify("flips", url=lab.url)
-    assert (flips.tokenizer, flips.check) == ("o200k", "full")
+    assert (flips.tokenizer, flips.check) == ("o200k", "quick")
     for model, status in (("rounds", "unmeasurable"), ("absent", "unreachable")):
         result = run("identify", model, "--url", lab.url)
         assert (result.exit_code, result.output.splitlines()[0]) == (1, f"endpoint/{model}: {status}")

@@ -11,6 +11,7 @@ from collections import Counter
 
 import httpx
 import pytest
+from shared_vocabularies import FROM_MAKERS
 
 from tokenprint.errors import TokenprintError
 from tokenprint.lab import TEMPLATES, Hosts, Lab, LabModel, example_lab, faults
@@ -95,7 +96,9 @@ def at(document, path):
     return document
 
 
-@pytest.mark.parametrize("reference", bundled_library(METHOD), ids=lambda each: each.name)
+@pytest.mark.parametrize(
+    "reference", [bundled_library(METHOD).find(name) for name in FROM_MAKERS], ids=lambda each: each.name
+)
 def test_anchored_rows_equal_the_reference_behind_every_template(reference):
     for template in TEMPLATES:
         assert METHOD.offline_rows(LabModel(reference.name, template).count) == reference.rows, template

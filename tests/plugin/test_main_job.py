@@ -6,11 +6,10 @@ import socket
 import httpx
 import pytest
 import vcr
+from shared_vocabularies import FROM_MAKERS
 from suites import reference_rows, snapshot
 
 from tokenprint.lab import TEMPLATES, LabModel, faults
-from tokenprint.method import get_method
-from tokenprint.references import bundled_library
 
 
 def test_a_first_measurement_is_named_recorded_and_accepted(suite):
@@ -25,7 +24,7 @@ def test_a_first_measurement_is_named_recorded_and_accepted(suite):
 
 
 def test_every_reference_is_named_behind_every_template(suite):
-    names = [reference.name for reference in bundled_library(get_method())]
+    names = FROM_MAKERS
     for name in names:
         for template in TEMPLATES:
             suite.add(f"{name}.{template}", LabModel(name, template), expect=name)

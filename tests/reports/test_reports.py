@@ -35,7 +35,7 @@ def test_text_from_users_and_endpoints_stays_text(suite):
         [row] = csv.DictReader(file)
     assert (row["id"], row["provider"], row["digits-thirty"]) == (f"lab/{name}", r"'=HYPERLINK(1)\x1b[2J", "11")
     [line] = [line for line in (suite.root / "reports/report.md").read_text().splitlines() if line.startswith("| lab/")]
-    assert (line.count("|"), set("<[@") & set(line), "http://" in line) == (10, set(), False)
+    assert (line.count("|"), set("<[@") & set(line), "http://" in line) == (11, set(), False)
     assert (
         ElementTree.parse(suite.root / "junit.xml").find(".//property[@name='tokenprint.id']").get("value")
         == f"lab/{name}"

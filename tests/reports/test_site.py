@@ -103,7 +103,7 @@ def site(tmp_path_factory):
         hosts = [LabModel("qwen2", template, provider=f"{template} {MARKUP}") for template in ("chatml", "llama3")]
         list_model(suite, "rerouted", Hosts(hosts, ignores_pin=0.2))
         result = run("--measure-quick")
-    assert result.returncode == 0, result.stdout + result.stderr
+    assert " 1 failed" in result.stdout, result.stdout + result.stderr
     return Site(root / "reports/site", Report.model_validate(suite.report))
 
 

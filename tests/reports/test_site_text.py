@@ -8,9 +8,11 @@ from suites import reference_rows
 
 from tokenprint.files import portable_name
 from tokenprint.lab import LabModel, faults
+from tokenprint.probes.counts.probe import Counts
+from tokenprint.probes.essays.schema import WritingSignal
 from tokenprint.reports.site import render_site
 from tokenprint.verdicts import gate
-from tokenprint.verdicts.schema import Report, WritingSignal
+from tokenprint.verdicts.schema import Report
 
 PAGE = f"models/{portable_name('lab/a')}.html"
 
@@ -20,7 +22,7 @@ def text_of(html):
 
 
 def rendered(report, **outcomes):
-    return render_site(gate.judge(report, gate.TestOutcomes(**outcomes)))
+    return render_site(gate.judge(report, gate.Outcomes(**outcomes)))
 
 
 @pytest.mark.parametrize("method", ["anchored", "bare"])
@@ -45,8 +47,9 @@ def test_a_boundary_link_is_on_its_models_page(suite):
 
 def test_withheld_claims_appear_nowhere(suite):
     report = Report.model_validate(suite.open_gate().report)
-    report.models[0].writing = WritingSignal(essays=5, family="Quillfeather", reason="Five essays agree.")
-    passing = dict.fromkeys(gate.CONTROLS, "pass")
+    writing = WritingSignal(essays=5, family="Quillfeather", reason="Five essays agree.")
+    report.models[0] = report.models[0].model_copy(update={"writing": writing})
+    passing = dict.fromkeys(Counts.gating_controls, "pass")
     claims = (
         "very-high",
         "consistent with",
@@ -66,7 +69,7 @@ def test_withheld_claims_appear_nowhere(suite):
 
 def test_a_control_that_did_not_run_is_not_shown_as_passed(suite):
     report = Report.model_validate(suite.open_gate().report)
-    index = rendered(report, controls=dict.fromkeys(gate.CONTROLS[1:], "pass"))["index.html"]
+    index = rendered(report, controls=dict.fromkeys(Counts.gating_controls[1:], "pass"))["index.html"]
     assert re.search(r"Current result family pending [^.]*\. The family control did not run\.", text_of(index))
     assert "The gate is pending" in text_of(index)
 

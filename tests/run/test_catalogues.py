@@ -108,15 +108,15 @@ def test_news_and_a_vanished_models_record(suite):
     assert (statuses(suite)["a"], len(suite.model("a")["history"]), len(suite.cassettes("a"))) == ("excluded", 1, 1)
 
 
-def test_a_catalogue_models_change_is_news_until_a_later_run_confirms_it(suite):
+def test_a_catalogue_models_swap_fails_until_a_later_run_confirms_it(suite):
     list_models(suite, entry("a"))
     suite.run("--measure")
     suite.serve("a", "qwen2")
-    assert suite.run("--measure").ret == 0
+    assert suite.run("--measure").ret == 1
     assert (suite.model("a")["change"], suite.model("a")["claim"]) == ("tokenizer", None)
     assert suite.run("--measure").ret == 0
     assert (suite.model("a")["change"], suite.model("a")["family"]) == ("unchanged", "qwen2")
-    assert "the vector of that run matches llama3" in " ".join(suite.model("a")["notes"])
+    assert "Before that: matches llama3" in " ".join(suite.model("a")["notes"])
     suite.catalogues[0]["strict"] = True
     suite.serve("a", "tekken")
     assert suite.run("--measure").ret == suite.run("--measure").ret == 1
@@ -188,7 +188,7 @@ def test_when_routing_moves_anyway_that_providers_own_baseline_is_used(suite):
 def test_another_provider_is_a_note_unless_its_rows_differ(suite, vocabulary, change, status):
     add_hosted(suite, host("North"))
     suite.run("--measure")
-    suite.serve("acme/a", Hosts([host("South", vocabulary, "hidden-prompt")]))
+    suite.serve("acme/a", Hosts([host("South", vocabulary, "dated")]))
     assert (suite.run("--measure").ret, suite.model("acme/a")["change"]) == (status, change)
     assert "accepted from North and is now served by South" in " ".join(suite.model("acme/a")["notes"])
 
@@ -245,7 +245,8 @@ def test_a_provider_whose_baseline_cannot_be_had_is_still_checked(suite, vocabul
 
 def test_a_pinned_hosts_own_price_is_charged(suite, monkeypatch):
     monkeypatch.setattr("tokenprint.client.listed._price", lambda _: Price(input=1000, output=0))
-    add_hosted(suite, host("North"), provider="North", price={"input": 1, "output": 0})
+    add_hosted(suite, host("North"), provider="North")
+    suite.endpoints["lab"]["max_requests"] = 100
     assert (suite.run("--measure", "--measure-budget=0.5").ret, suite.posts) == (1, [])
 
 
@@ -272,7 +273,12 @@ def test_a_plain_list_is_read_by_its_names(suite):
     list_models(suite, *({"id": name} for name in names))
     suite.serve("llama3:thinking", "qwen2")
     suite.run("--measure")
-    assert {request.model for request in suite.posts} == {"gpt-4o", "llama3", "llama3:thinking"}
+    assert {request.model for request in suite.posts} == {
+        "gpt-4o",
+        "llama3",
+        "llama3:thinking",
+        "text-embedding-3-small",
+    }
 
 
 def test_a_run_that_measured_nothing_is_no_pass(suite):

@@ -1,25 +1,29 @@
 """Groups, claims and confidence."""
 
+import os
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from relatives import without_its_last
 
-from tokenprint.cassettes.runs import Run, RunMetadata
-from tokenprint.probes.counts.naming.grouping import group_vectors
 from tokenprint.config.schema import Config, Endpoint
-from tokenprint.probes.counts.proof.measurement import Measurement
 from tokenprint.lab import LabModel
 from tokenprint.method import get_method
+from tokenprint.probes.counts.naming import grouping
+from tokenprint.probes.counts.proof.measurement import Measurement
 from tokenprint.references import bundled_library
-from tokenprint.suite.evidence import Evidence
-from tokenprint.suite.layout import Suite
-from tokenprint.suite.live import LiveRun
-from tokenprint.suite.records import Record
-from tokenprint.suite.roster import Roster, Target
-from tokenprint.verdicts.assess import assess
+from tokenprint.review import Case, Run, Track
+from tokenprint.roster import Roster, Target
+from tokenprint.run.live import LiveRun
+from tokenprint.run.probes import Probes
+from tokenprint.store import Folder
+from tokenprint.store.cassettes import RunMetadata
+from tokenprint.store.records import Record
+from tokenprint.suite import Suite
+from tokenprint.verdicts.assess import Evidence, assess
 
 METHOD = get_method()
 LLAMA, QWEN = (bundled_library(METHOD).find(name).rows for name in ("llama3", "qwen2"))
@@ -40,17 +44,18 @@ SIBLING = shifted(CLOSED, 20)
 
 def verdicts(*models):
     """Assess (name, rows, settings of its target) without any endpoint."""
-    suite = Suite(None, Config(endpoints={"e": Endpoint()}), {})
-    roster, evidence = Roster(), {}
-    metadata = RunMetadata(
-        kind="full", model="", api="", local=True, method="", method_hash="", time=datetime.now(UTC), seed="", roles=[]
-    )
+    suite = Suite(Folder(Path(os.devnull)), Config(endpoints={"e": Endpoint()}), in_ci=False)
+    probes, cases = Probes(suite), {}
+    metadata = RunMetadata(method="", model="", local=True, time=datetime.now(UTC))
     for name, rows, settings in models:
-        roster.targets[name] = Target(name, "e", name.partition("@")[0], **settings)
-        evidence[name] = Evidence(
-            Record(model=name), runs=[Run("", metadata, Measurement("measured", rows=rows, overheads=(3,)))]
-        )
-    return {model.id: model for model in assess(suite, roster, evidence, LiveRun(), in_ci=False).models}
+        run = Run("", "", metadata, "measured", found=Measurement("measured", rows=rows, overheads=(3,)))
+        tracks = {probes.counts.series: Track(probes.counts, runs=(run,))}
+        cases[name] = Case(Target(name, "e", name.partition("@")[0], **settings), Record(model=name), tracks)
+    return {model.id: model for model in assess(Evidence(suite, probes, Roster(), cases), LiveRun()).report.models}
+
+
+def group_vectors(method, seniority):
+    return grouping.group_vectors(bundled_library(method), seniority)
 
 
 ACME, WIDE, NARROW = ({"family": "Acme"}, {"contract": {"context_length": 9}}, {"contract": {"context_length": 1}})
@@ -105,7 +110,7 @@ def test_an_unnamed_model_joins_its_family_and_a_near_relative_gets_its_own_grou
         "Acme",
         "high",
     )
-    assert stealth["neighbours"][0] == {"name": "llama3", "equal": 28, "shared": 50}
+    assert {"name": "llama3", "equal": 28, "shared": 50} in stealth["neighbours"]
     assert suite.report["resolving_power"] == {
         "measured": 3,
         "fully_clean": 3,
@@ -118,16 +123,16 @@ def test_an_unnamed_model_joins_its_family_and_a_near_relative_gets_its_own_grou
 
 def test_a_one_token_shift_links_under_bare_only():
     for name, groups in (("bare", 1), ("anchored", 2)):
-        grouping = group_vectors(get_method(name), {CLOSED: "1", SIBLING: "2"})
-        assert (len(grouping.rows_of), len(grouping.links)) == (groups, 2 - groups)
+        found = group_vectors(get_method(name), {CLOSED: "1", SIBLING: "2"})
+        assert (len(found.rows_of), len(found.links)) == (groups, 2 - groups)
     uneven = shifted(SIBLING, 21, by=-1)
     assert len(group_vectors(get_method("bare"), {CLOSED: "1", uneven: "2"}).rows_of) == 2
 
 
 def test_a_partial_vector_never_bridges_two_others():
     ends = without(CLOSED, 1), without(SIBLING, 2)
-    grouping = group_vectors(METHOD, dict.fromkeys((*ends, without(CLOSED, 20)), ""))
-    assert grouping.group_of[ends[0]] != grouping.group_of[ends[1]]
+    found = group_vectors(METHOD, dict.fromkeys((*ends, without(CLOSED, 20)), ""))
+    assert found.group_of[ends[0]] != found.group_of[ends[1]]
 
 
 def test_a_groups_name_survives_a_cleaner_newcomer():

@@ -25,9 +25,11 @@ class Estimate(NamedTuple):
     requests: int
     prompt_tokens: int
     output_tokens: int
+    overhead: int = USUAL_OVERHEAD
+    """What the server adds to each request, up to the usual. Any more is learnt as a surplus."""
 
     def cost(self, price: Price | None) -> float:
-        prompt_tokens = self.prompt_tokens + self.requests * USUAL_OVERHEAD
+        prompt_tokens = self.prompt_tokens + self.requests * self.overhead
         return price.of(prompt_tokens, self.output_tokens, self.requests) if price else 0
 
 

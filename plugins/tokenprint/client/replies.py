@@ -15,6 +15,8 @@ from tokenprint.wire import Call, WireFormat, dig
 UPSTREAM_HEADERS = ("x-litellm-model-name", "openai-model", "helicone-model", "cf-aig-model")
 """Headers in which a gateway names the model that it called."""
 _FIELD_NAME = re.compile(r"[A-Za-z_]{1,40}")
+_THOUGHTS = re.compile(r"^.*</(think|thinking|reasoning)>|^\s*<(think|thinking|reasoning)>.*", re.S | re.I)
+"""Reasoning that a server leaves in the text. A template may have opened the tag, and the cap may cut it off."""
 _MOST_NAMES = 20
 _MOST_FIELDS = 100
 _MOST_REPLY_IDS = 5
@@ -34,7 +36,7 @@ def exchange_of(connection: Connection, wire: WireFormat, question: Question, ca
         if wire.is_estimate(reply.body):
             kept["estimated"] = True
         if question.keeps_text:
-            kept["text"] = redactor.without_keys(wire.text(reply.body) or "")
+            kept["text"] = redactor.without_keys(_THOUGHTS.sub("", wire.text(reply.body) or "", count=1).strip())
             kept["cut_off"] = wire.was_cut_off(reply.body)
     body = call.body | {"model": without_account(call.body["model"])} if "model" in call.body else call.body
     return Exchange(connection.public_uri(without_account(call.path)), body, reply.status or 0, kept)

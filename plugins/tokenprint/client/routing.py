@@ -30,7 +30,7 @@ class Routing:
         self._connection, self._model = connection, model
         self._hosts: list[Listed] | None = None
         self._remembered = pin
-        self._accepted: set[Pin | None] = set()
+        self._accepted: set[str | None] = set()
         self._takes_pins = True
 
     async def start(self) -> None:
@@ -65,14 +65,14 @@ class Routing:
             self.pin = await self.pin_for(name)
 
     def was_accepted(self, pin: Pin | None) -> None:
-        self._accepted.add(pin)
+        self._accepted.add(pin and pin.tag)
 
     def release(self, pin: Pin | None) -> bool:
         """After a request with this pin failed, drop the pin if it may be the cause. True means ask again.
 
         The provider of an earlier run may be gone, and a gateway that lists no hosts may take no pin at all.
         """
-        if not pin or self.requested or pin in self._accepted:
+        if not pin or self.requested or pin.tag in self._accepted:
             return False
         if pin is self._remembered:
             self._remembered = None

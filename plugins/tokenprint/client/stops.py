@@ -9,7 +9,7 @@ PASSING: tuple[FailureKind, ...] = ("throttled", "busy", "transient", "timeout",
 """The failures that may be over a moment later."""
 
 _CURES: dict[FailureKind, str] = {
-    "key": "access was refused; if no model answers, see `key_env`",
+    "key": "access to this model was refused",
     "balance": "the account that pays for this model needs credit",
     "quota": "try again when the allowance is renewed",
     "model": "check the model's name (`model`), and that `url` and `api` suit this endpoint",

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import httpx
+from socksio import SOCKSError
 
 from tokenprint.client.address import Address
 from tokenprint.wire import WireFormat
@@ -74,8 +75,13 @@ class Transports:
             reply = Reply(None, failure=Failure("timeout", f"no whole reply came within {request.timeout:g} s"))
         except (httpx.HTTPError, OSError) as error:
             offline = isinstance(error, httpx.ConnectError | httpx.ProxyError)
-            summary = f"the connection failed ({type(error).__name__})"
+            through = " through the proxy" if self._address.proxy else ""
+            summary = f"the connection{through} failed ({type(error).__name__})"
             reply = Reply(None, failure=Failure("offline" if offline else "transient", summary, str(error)))
+        except SOCKSError as error:
+            reply = Reply(
+                None, failure=Failure("offline", "the SOCKS proxy in ALL_PROXY gave no valid reply", str(error))
+            )
         finally:
             self._idle.append(transport)
         return self._without_secrets(reply, reply.failure) if reply.failure else reply

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from tokenprint import clock
 from tokenprint.client.caller import Callee
 from tokenprint.client.habits import Habits
-from tokenprint.client.meter import USUAL_OVERHEAD, dearest
+from tokenprint.client.meter import dearest
 from tokenprint.probes import Occasion, Plan, Probe
 from tokenprint.review import Case
 from tokenprint.run.probes import Probes
@@ -27,7 +27,7 @@ class Step(NamedTuple):
     @property
     def tokens(self) -> int:
         estimate, surplus = self.plan.estimate, self.callee.habits.surplus
-        beyond = USUAL_OVERHEAD + (surplus.prompt_tokens + surplus.output_tokens if surplus else 0)
+        beyond = estimate.overhead + (surplus.prompt_tokens + surplus.output_tokens if surplus else 0)
         return round(estimate.prompt_tokens + estimate.output_tokens + estimate.requests * beyond)
 
     @property
@@ -87,7 +87,9 @@ def callee_for(suite: Suite, case: Case, probe: Probe[Any, Any]) -> Callee:
         target.model,
         wire,
         habits,
-        price=target.price if target.price_is_stated else dearest([target.price, habits.pin.price if habits.pin else None]),
+        price=target.price
+        if target.price_is_stated
+        else dearest([target.price, habits.pin.price if habits.pin else None]),
         price_is_stated=target.price_is_stated,
         provider=target.provider,
         cap_field="max_completion_tokens" if renamed and "max_completion_tokens" in wire.cap_fields else None,

@@ -106,15 +106,16 @@ def _reasons_to_wait(evidence: Evidence, verdicts: Sequence[ModelVerdict]) -> It
     """What keeps the gate from opening, whatever the controls say."""
     if unchecked := [each.id for each in verdicts if each.status == "unreachable" and not each.cassette]:
         yield f"No usable evidence for {some_of(unchecked)}."
+    named = {id for id, case in evidence.cases.items() if case.target.strict}
     measurable = [each for each in verdicts if each.status not in ("inherited", "excluded")]
     failed = [
         each for each in measurable if {LATEST_ATTEMPT_FAILED, "unreachable", "departed", "skipped"} & set(each.codes)
     ]
     if len(failed) <= evidence.suite.config.controls.max_unreachable * len(measurable):
-        failed = [each for each in failed if each.strict]
+        failed = [each for each in failed if each.id in named]
     if ids := [each.id for each in failed if each.id not in unchecked]:
         yield f"The latest attempt to measure {some_of(ids)} failed or was skipped."
-    if changed := [each.id for each in verdicts if each.strict and "accepted" in each.problems]:
+    if changed := [each.id for each in verdicts if each.id in named and "accepted" in each.problems]:
         yield f"The latest result of {some_of(changed)} is not accepted."
     if lacking := [
         each.id

@@ -1,6 +1,5 @@
 """Asking for a long reply, and telling whether what came back is whole, visible prose."""
 
-import re
 from typing import Any, NamedTuple
 
 from tokenprint.client.questions import Question
@@ -8,7 +7,6 @@ from tokenprint.wire import dig
 
 ESSAY_TOKENS = 2048  # Three times what 600 words take, which leaves room for some reasoning.
 _TIMEOUTS = 5  # An essay takes far longer to write than a count does to read.
-_THOUGHTS = re.compile(r"^.*</(think|thinking|reasoning)>|^\s*<(think|thinking|reasoning)>.*", re.S | re.I)
 
 
 class Completion(NamedTuple):
@@ -26,5 +24,4 @@ def completion_in(reply: Any) -> Completion:
     if dig(reply, "cut_off"):
         return Completion(None, "the reply was cut off at the output cap")
     text = dig(reply, "text")
-    visible = _THOUGHTS.sub("", text, count=1).strip() if isinstance(text, str) else ""
-    return Completion(visible) if visible else Completion(None, "the reply held no text")
+    return Completion(text) if isinstance(text, str) and text else Completion(None, "the reply held no text")

@@ -5,7 +5,7 @@ from functools import cache
 from statistics import median
 
 from tokenprint import clock
-from tokenprint.client.meter import Estimate
+from tokenprint.client.meter import USUAL_OVERHEAD, Estimate
 from tokenprint.method import Rows
 from tokenprint.probes import Inquiry, Occasion, Plan
 from tokenprint.probes.counts.fingerprint import Fingerprint, overheads_near
@@ -69,5 +69,6 @@ def plan_counts(
     requests = QUICK_REQUESTS + passes * len(method.strings)
     strings = sum(filter(None, rows)) if rows else _usual_tokens(library)
     prompt_tokens = requests * method.baseline_tokens + (passes + 1) * strings + len(method.strings)
-    estimate = Estimate(requests, prompt_tokens, 0 if case.target.embeds else requests * SMALLEST_CAP)
+    overhead = min(USUAL_OVERHEAD, max(accepted.overheads)) if accepted else USUAL_OVERHEAD
+    estimate = Estimate(requests, prompt_tokens, 0 if case.target.embeds else requests * SMALLEST_CAP, overhead)
     return Plan("quick" if quick else "full", estimate, start)

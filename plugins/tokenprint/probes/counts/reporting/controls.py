@@ -50,7 +50,9 @@ def _judge_family(members: Sequence[Observation], grouping: Grouping) -> tuple[b
     if len(compared) < 2:
         return None
     name = members[0].target.declared_family
-    sizes = Counter(group for each in compared for group in sorted(grouping.fits[each.rows]))
+    # In a tie, the group of a model that nothing contradicts is taken for the family's.
+    credible_first = sorted(compared, key=lambda each: each.claimed.is_contradicted)
+    sizes = Counter(group for each in credible_first for group in sorted(grouping.fits[each.rows]))
     majority, size = sizes.most_common(1)[0]
     if outside := [each for each in compared if majority not in grouping.fits[each.rows]]:
         strays = ", ".join(f"{e.target.id} ({grouping.group_of.get(e.rows, 'no one group')})" for e in outside)

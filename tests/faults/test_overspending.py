@@ -49,7 +49,9 @@ def test_when_money_is_short_models_finish_one_by_one(suite):
     for _ in range(2):
         models = record(suite, budget=5)
         assert overspent(suite.lab, 5, PRICE) == 0
-        finished.append({name for name, model in models.items() if any(line.status == "measured" for line in model.history)})
+        finished.append(
+            {name for name, model in models.items() if any(line.status == "measured" for line in model.history)}
+        )
     assert set() < finished[0] < finished[1]
 
 

@@ -117,3 +117,18 @@ def test_each_model_on_a_deployment_url_gets_its_own_deployment(suite):
     suite.endpoints["lab"]["url"] = f"{suite.lab.url}/openai/deployments/first"
     assert suite.add("first").add("second", "qwen2").add("absent", None).run("--measure").ret == 1
     assert by_name(suite, "tokenizer") == {"first": "llama3", "second": "qwen2", "absent": None}
+
+
+@pytest.mark.parametrize(
+    ("name", "selection", "state"),
+    [('"other"', [], "failed"), ('name="other"', [], "failed"), ('"other"', ["-k", "not other"], "pending")],
+    ids=["failing", "named by keyword", "left out"],
+)
+def test_a_control_of_the_users_own_holds_the_gate(suite, name, selection, state):
+    record(suite.add_controlled_trio())
+    record(suite, quick=True)
+    control = f"import pytest\n\n@pytest.mark.tokenprint_control({name})\ndef test_other():\n    assert False\n"
+    (suite.root / "controls/test_other.py").write_text(control)
+    assert (suite.run("--require-gate", *selection).ret, suite.gate["state"]) == (1, state)
+    assert [control for control, outcome in suite.gate["controls"].items() if outcome != "pass"] == ["other"]
+    assert not (suite.root / "reports/published").exists()

@@ -51,6 +51,13 @@ def _model_of(item: pytest.Item) -> Any:
     return item.callspec.params.get("tokenprint_model") if hasattr(item, "callspec") else None
 
 
+def _name_in(mark: pytest.Mark, item: pytest.Item) -> str:
+    name = mark.args[0] if mark.args else mark.kwargs.get("name")
+    if not isinstance(name, str):
+        raise pytest.UsageError(f'{item.nodeid}: give the marker a name, as in @pytest.mark.{mark.name}("NAME").')
+    return name
+
+
 class Collector:
     def __init__(self, config: pytest.Config, root: Path, request: Request) -> None:
         self.config, self.root, self.request = config, root, request
@@ -89,7 +96,7 @@ class Collector:
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
         if "tokenprint_model" in metafunc.fixturenames:
             check = metafunc.definition.get_closest_marker("tokenprint_check")
-            only_expected = check and check.args == ("expect",)
+            only_expected = check and _name_in(check, metafunc.definition) == "expect"
             ids = [id for id, has_expect in self.models.items() if has_expect or not only_expected]
             metafunc.parametrize("tokenprint_model", ids, indirect=True)
 
@@ -112,9 +119,9 @@ class Collector:
     def _enrol(self, item: pytest.Item) -> bool:
         marks = {mark.name: mark for mark in item.iter_markers()}
         if check := marks.get("tokenprint_check"):
-            self.manifest.checks[item.nodeid] = _model_of(item), check.args[0]
+            self.manifest.checks[item.nodeid] = _model_of(item), _name_in(check, item)
         elif control := marks.get("tokenprint_control"):
-            self.manifest.controls[item.nodeid] = control.args[0]
+            self.manifest.controls[item.nodeid] = _name_in(control, item)
         elif "tokenprint_gate" in marks:
             self.manifest.own_tests.append(item.nodeid)
         else:

@@ -1,6 +1,6 @@
 """What is known of one model, and what stands against it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -73,13 +73,19 @@ class Track(Generic[Result, Accepted]):
     def unsettled(self) -> list[Change]:
         """The lasting changes that have not been dealt with, oldest first."""
         changes = [each for each in self.comparisons if each.comparison.outcome == "changed"]
-        return [c for c in changes if c.comparison.lasting and not (c.run.name in self.settled or self._is_old(c.run))]
+        return [each for each in changes if each.comparison.lasting and each.run.name not in self.settled]
 
-    def _is_old(self, run: Run[Result]) -> bool:
-        """Whether another branch measured the earlier state again, before the change that was accepted."""
-        agreeing = next((c.run for c in self.comparisons if c.comparison.outcome == "same"), None)
-        earlier_states = (each for each in self.runs if each.valid and each.name in self.settled)
-        return bool(agreeing and run.stamp < agreeing.stamp) and any(not self.differ(e, run) for e in earlier_states)
+    def with_overtaken_runs_settled(self, agreed: Collection[str]) -> "Track[Result, Accepted]":
+        """Settle what another branch measured before a change that has been accepted.
+
+        `agreed` names the runs that equalled what their own branch had accepted. Any other run saw a change that
+        nobody has dealt with. So did a run that came after the accepted change, since the model had changed back.
+        """
+        if not (quiet := [each.run for each in self.unsettled if each.run.name in agreed]):
+            return self
+        equal = {each.run for each in self.comparisons if each.comparison.outcome == "same"}
+        changed_at = next((run.stamp for run in self.since_acceptance if run in equal), "")
+        return replace(self, settled=self.settled | {run.name for run in quiet if run.stamp < changed_at})
 
     def standing(self, *, strict: bool) -> Change | None:
         """The latest change that awaits acceptance. For a strict model, one that has since reverted still does."""

@@ -48,14 +48,16 @@ def _sides_of_changes(track: Track[Any, Any]) -> Iterable[Run[Any]]:
     yield from (change.run for change in track.unsettled[:1] + track.unsettled[-1:])
 
 
-def prune(case: Case, track: Track[Any, Any], protected: Collection[str]) -> tuple[Track[Any, Any], list[str]]:
-    """The track less the runs that nothing needs, and their files. `protected` files are kept as well."""
+def prune(case: Case, track: Track[Any, Any], protected: Collection[str]) -> tuple[Track[Any, Any], list[Run[Any]]]:
+    """The track less the runs that nothing needs, and those runs. `protected` files are kept as well."""
     needed = {*cited_runs(case, track), *_sides_of_changes(track), *track.runs[-LATEST_KEPT:]}
     kept = [run for run in track.runs if run in needed or run.file in protected]
     if not (dropped := [run for run in track.runs if run not in kept]):
         return track, []
+    if not track.judge.accepted_type:  # Such results differ each time, so their history would gain a line a run.
+        return replace(track, runs=tuple(kept)), dropped
     # A pruned cassette comes back when shards are merged by copying, and its line is then already there.
     spans = [line.span for line in (*case.record.history, *track.pruned)]
     new = [track.judge.stretch(run) for run in dropped if not any(a <= run.stamp <= b for a, b in spans)]
     lines = joined(track.judge, [*track.pruned, *new], [run.stamp for run in kept])
-    return replace(track, runs=tuple(kept), pruned=tuple(lines)), [run.file for run in dropped]
+    return replace(track, runs=tuple(kept), pruned=tuple(lines)), dropped

@@ -8,6 +8,7 @@ from tokenprint.review.acceptance import decide_unasked, decide_when_asked, with
 from tokenprint.review.cases import Case
 from tokenprint.review.judge import Judge, Run
 from tokenprint.review.retention import prune
+from tokenprint.store.cassettes import RUN_FORMAT
 from tokenprint.store.models import Damage, Update
 
 
@@ -15,12 +16,11 @@ def _settled(case: Case) -> frozenset[str]:
     return frozenset(name for track in case.tracks.values() for name in track.settled)
 
 
-def _update(before: Case, after: Case, pruned: Collection[str] = ()) -> tuple[Case, Update]:
+def _update(before: Case, after: Case) -> tuple[Case, Update]:
     changed = before.record_is_unsaved or after.record != before.record or before.damage.record != after.damage.record
     update = Update(
         record=after.record if changed else None,
         settle=_settled(after) - (frozenset() if before.record_is_unsaved else _settled(before)),
-        prune=pruned,
         still_missing=after.damage.cassettes.keys() if before.record_is_unsaved else (),
         write_off=before.damage.cassettes.keys() - after.damage.cassettes.keys(),
     )
@@ -42,7 +42,14 @@ def after_run(case: Case, judge: Judge[Any, Any], run: Run[Any], protected: Coll
     if decision and (decision.accepted != track.accepted or decision.settled):
         after = with_decision(after, track, decision)
     track, pruned = prune(after, after.track(judge), protected)
-    return _update(case, after.with_track(track), pruned)
+    after, update = _update(case, after.with_track(track))
+    agrees = run.valid and track.accepted and track.comparisons[-1].comparison.outcome == "same"
+    return after, replace(
+        update,
+        agreed=[run.file] if agrees else (),
+        prune=[each.file for each in pruned],
+        prune_for_good=[each.file for each in pruned if each.metadata.format < RUN_FORMAT],
+    )
 
 
 def after_accepting(case: Case, unseen: Collection[str]) -> tuple[Case, Update] | None:

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from tokenprint.probes import Probe
 from tokenprint.review import Case, Run, Track
+from tokenprint.review.updates import after_accepting
 from tokenprint.roster import Roster, Target
 from tokenprint.roster.reading import pinned_model
 from tokenprint.run.probes import Probes
@@ -60,7 +61,7 @@ def case_of(target: Target, stored: StoredModel, probes: Probes) -> Case:
             tuple(runs[series]),
             stored.settled,
             tuple(newest[series].history) if series in newest else (),
-        )
+        ).with_overtaken_runs_settled(stored.agreed)
         for series in dict.fromkeys([*newest, *accepted])
     }
     return Case(target, record, tracks, damage, stored.is_format_1, unknown_series=frozenset(unknown))
@@ -73,17 +74,28 @@ def orphan_cases(roster: Roster, probes: Probes) -> list[Case]:
     return [case_of(target_of(stored), stored, probes) for stored in roster.orphans]
 
 
+def _latest_of(namesakes: Sequence[Case]) -> Case:
+    def recency(case: Case) -> tuple[bool, str]:
+        stamp = max((run.stamp for track in case.tracks.values() for run in track.runs), default="")
+        return bool(case.damage.newer), stamp
+
+    return max(namesakes, key=recency)
+
+
+def _restored(orphan: Case) -> Case:
+    """A damaged record is rebuilt from the cassettes as accepting would rebuild it, but nothing is written."""
+    reviewed = after_accepting(orphan, unseen=()) if orphan.damage.record else None
+    return reviewed[0] if reviewed else orphan
+
+
 def _with_predecessor(case: Case, orphans: Mapping[str, Sequence[Case]]) -> Case:
     """A new id for a model of the same name is held to the old id's results, so that a rename cannot hide a swap."""
-    if (
-        case.tracks
-        or case.damage
-        or not (namesakes := orphans.get(case.target.id.partition("/")[2]) or orphans.get(case.target.model))
-    ):
+    namesakes = orphans.get(case.target.id.partition("/")[2]) or orphans.get(case.target.model)
+    if case.tracks or case.damage or not namesakes:
         return case
-    latest = max(
-        namesakes, key=lambda each: max((run.stamp for t in each.tracks.values() for run in t.runs), default="")
-    )
+    latest = _latest_of(namesakes)
+    if latest.damage.newer:
+        return replace(case, damage=latest.damage)
     tracks = {series: Track(track.judge, track.accepted) for series, track in latest.tracks.items()}
     record = Record(model=case.target.id, accepted=latest.record.accepted)
     return replace(case, record=record, tracks=tracks, record_is_unsaved=True)
@@ -91,8 +103,8 @@ def _with_predecessor(case: Case, orphans: Mapping[str, Sequence[Case]]) -> Case
 
 def read_cases(suite: Suite, roster: Roster, probes: Probes, orphans: Sequence[Case]) -> dict[str, Case]:
     by_name: dict[str, list[Case]] = defaultdict(list)
-    for orphan in orphans:
-        if orphan.record.accepted and not orphan.damage.record:
+    for orphan in map(_restored, orphans):
+        if orphan.damage.newer or (orphan.record.accepted and not orphan.damage.record):
             by_name[orphan.target.model].append(orphan)
     cases = {}
     for id, target in roster.targets.items():

@@ -22,8 +22,10 @@ class DamagedFile(TokenprintError):
 class NewerFile(TokenprintError):
     """A stored file in a format that only a later release knows. It must be left alone."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, model: str) -> None:
         super().__init__(f"{path.name} was written by a newer tokenprint. Upgrade tokenprint to read it.")
+        self.model = model
+        """The id that the file states, if any."""
 
 
 class Stored(BaseModel):
@@ -44,11 +46,14 @@ def _format_of(document: Any) -> int:
     return stated if isinstance(stated, int) else 1
 
 
-def _stated_format(content: bytes) -> int:
+def _refuse_newer(path: Path, content: bytes, newest_format: int) -> None:
     try:
-        return _format_of(pydantic_core.from_json(content))
+        document = pydantic_core.from_json(content)
     except ValueError:
-        return 1
+        return
+    if _format_of(document) > newest_format:
+        model = dig(document, "model") or dig(document, "metadata.model")
+        raise NewerFile(path, printable(model) if isinstance(model, str) else "") from None
 
 
 def read_document(path: Path, shape: type[Document], newest_format: int = 1) -> Document:
@@ -62,11 +67,10 @@ def read_document(path: Path, shape: type[Document], newest_format: int = 1) -> 
     try:
         document = _adapter(cast(Any, shape)).validate_json(content)
     except ValidationError as error:
-        if _stated_format(content) > newest_format:
-            raise NewerFile(path) from None
+        _refuse_newer(path, content, newest_format)
         raise DamagedFile(first_error(error)) from None
     if _format_of(document) > newest_format:
-        raise NewerFile(path)
+        _refuse_newer(path, content, newest_format)
     return cast(Document, document)
 
 

@@ -2,16 +2,19 @@
 
     cassettes/MODEL/STAMP.json           one run
     cassettes/MODEL/STAMP.receipt        an empty file that shows that the cassette should exist
+    cassettes/MODEL/STAMP.agreed         an empty file that shows that the run equalled what was then accepted
+    cassettes/MODEL/STAMP.pruned         an empty file in place of a pruned cassette of format 1
     fingerprints/MODEL.json              the accepted results
     fingerprints/MODEL.settled/STAMP     an empty file for each differing run that no longer stands against them
 
-Receipts and settled marks are files of their own, and not lists, so that git merges them without conflict.
+These marks are files of their own, and not lists, so that git merges them without conflict.
 """
 
 import json
 import shutil
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from tokenprint import clock
 from tokenprint.files import portable_name, write_atomically
@@ -22,7 +25,7 @@ from tokenprint.store.documents import DamagedFile, NewerFile, read_document
 from tokenprint.store.folder import Folder
 from tokenprint.store.records import RECORD_FORMAT, Record, from_format_1
 
-_RECEIPT = ".receipt"
+_RECEIPT, _AGREED, _PRUNED = ".receipt", ".agreed", ".pruned"
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,7 @@ class StoredModel:
     settled: frozenset[str] = frozenset()
     damage: Damage = Damage()
     is_format_1: bool = False
+    agreed: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -52,11 +56,19 @@ class Update:
 
     record: Record | None = None
     settle: frozenset[str] = frozenset()
+    agreed: Collection[str] = ()
+    """The cassettes of new runs that equal the accepted result."""
     prune: Collection[str] = ()
+    prune_for_good: Collection[str] = ()
+    """The pruned cassettes of format 1. Another branch may migrate too, and give them receipts that must not count."""
     write_off: Collection[str] = ()
     """Missing or damaged cassettes that no longer count against the model."""
     still_missing: Collection[str] = ()
     """Those that do. A record of format 1 listed them, so they need receipts when it is replaced."""
+
+
+def _marked(names: Sequence[str], mark: str) -> frozenset[str]:
+    return frozenset(f"{name.removesuffix(mark)}.json" for name in names if name.endswith(mark))
 
 
 class ModelFiles:
@@ -72,13 +84,13 @@ class ModelFiles:
 
     def read(self, *, essays: bool = False) -> StoredModel:
         names = self._folder.names_in(self.runs)
-        expected = {f"{name.removesuffix(_RECEIPT)}.json" for name in names if name.endswith(_RECEIPT)}
+        expected = _marked(names, _RECEIPT) - _marked(names, _PRUNED)
         settled = {f"{name}.json" for name in self._folder.names_in(self._settled)}
         try:
             cassettes, faults = self._read_cassettes(names)
             record, record_fault = self._read_record()
         except NewerFile as error:
-            return StoredModel(Record(model=self.id), damage=Damage(newer=str(error)))
+            return StoredModel(Record(model=self.id or error.model), damage=Damage(newer=str(error)))
         is_format_1 = record.format < RECORD_FORMAT
         try:
             if is_format_1:
@@ -90,7 +102,8 @@ class ModelFiles:
         if essays:
             cassettes += essays_of_format_1(self._folder, self._name)
         cassettes.sort(key=lambda cassette: cassette.stamp)
-        return StoredModel(record, cassettes, frozenset(settled), Damage(record_fault, faults), is_format_1)
+        damage = Damage(record_fault, faults)
+        return StoredModel(record, cassettes, frozenset(settled), damage, is_format_1, _marked(names, _AGREED))
 
     def _read_cassettes(self, names: Sequence[str]) -> tuple[list[Cassette], dict[str, str]]:
         cassettes, faults = [], {}
@@ -140,16 +153,25 @@ class ModelFiles:
             write_atomically(inside(f"{self._settled}/{name.removesuffix('.json')}"), b"", durable=False)
         if update.record:
             write_atomically(inside(self.record), update.record.encoded())
+        for path in map(inside, update.agreed):
+            path.with_suffix(_AGREED).touch()
+        for path in map(inside, update.prune_for_good):
+            path.with_suffix(_PRUNED).touch()
         for path in map(inside, update.write_off):
+            path.with_suffix(_AGREED).unlink(missing_ok=True)
             path.with_suffix(_RECEIPT).unlink(missing_ok=True)
             if path.exists():
                 path.replace(path.with_name(f"{path.name}.damaged"))
         for path in map(inside, update.prune):
             path.with_suffix(_RECEIPT).unlink(missing_ok=True)
             path.unlink(missing_ok=True)
+            path.with_suffix(_AGREED).unlink(missing_ok=True)
 
     def decisions(self, settled: Collection[str]) -> list[str]:
-        return [self.record, *(f"{self._settled}/{name.removesuffix('.json')}" for name in sorted(settled))]
+        """The record, and the files that may show why these runs are settled. Not all of them exist."""
+        stamps = [name.removesuffix(".json") for name in sorted(settled)]
+        marks = ((f"{self._settled}/{stamp}", f"{self.runs}/{stamp}{_AGREED}") for stamp in stamps)
+        return [self.record, *chain.from_iterable(marks)]
 
     def remove(self) -> None:
         for path in map(self._folder.inside, self.places):

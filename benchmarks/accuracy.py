@@ -1,6 +1,6 @@
 """How often a verdict is wrong: seeded trials of the real strategy against lab models with faults.
 
-python benchmarks/accuracy.py [faults] [backends] [identify] [swaps]
+python benchmarks/accuracy.py [faults] [backends] [identify] [flips] [swaps]
 """
 
 import itertools
@@ -13,19 +13,21 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from relatives import RANKED, without_its_last
+from shared_vocabularies import vocabulary
 
 import tokenprint
 from tokenprint.columns import aligned
 from tokenprint.lab import TEMPLATES, Lab, LabModel, faults
 from tokenprint.lab.simulation import Simulated, simulate
 from tokenprint.method import Rows, get_method
-from tokenprint.probes.counts.naming.matching import identify
+from tokenprint.probes.counts.naming.matching import match
 from tokenprint.probes.counts.proof.measurement import moved_rows
 from tokenprint.references import bundled_library
 from tokenprint.vocabularies import Vocabulary
 
 METHOD = get_method()
-REFERENCES: dict[str, Rows] = {reference.name: reference.rows for reference in bundled_library(METHOD)}
+LIBRARY = bundled_library(METHOD)
+REFERENCES: dict[str, Rows] = {reference.name: reference.rows for reference in LIBRARY}
 MODERN = [*RANKED, "mistral-v1", "smollm2"]
 RUNS = 200
 Recipe = Callable[[random.Random, str], list[faults.Fault]]
@@ -71,7 +73,7 @@ def model_for(recipe: Recipe, seed: int) -> LabModel:
 def outcome(model: LabModel, rows: Rows) -> str:
     if not rows:
         return "undecided"
-    if moved_rows(identify(METHOD, rows).rows, REFERENCES[str(model.vocabulary)]):
+    if moved_rows(match(LIBRARY, rows).rows, REFERENCES[str(model.vocabulary)]):
         return "wrong"
     return "partial" if None in rows else "exact"
 
@@ -117,13 +119,13 @@ def backend_table() -> None:
 
 def _named(result: Simulated) -> str | None:
     measurement = result.measurement
-    return identify(METHOD, measurement.rows).tokenizer if measurement.status == "measured" else None
+    return match(LIBRARY, measurement.rows).tokenizer if measurement.status == "measured" else None
 
 
 def identify_table(trials: int = 10_000) -> None:
     candidates = list(REFERENCES.values())
     honest = {
-        (name, template): simulate(LabModel(name, template), quick=candidates)
+        (name, template): simulate(LabModel(vocabulary(name), template), quick=candidates)
         for name in REFERENCES
         for template in TEMPLATES
     }
@@ -140,7 +142,8 @@ def identify_table(trials: int = 10_000) -> None:
     for seed in range(trials):
         rng = random.Random(seed)
         served: str | Vocabulary = rng.choice(relatives) if seed % 3 == 0 else rng.choice(list(REFERENCES))
-        model = LabModel(served, rng.choice(list(TEMPLATES)), rng.choice(troubles)(rng, ""), seed=seed)
+        counter = vocabulary(served) if isinstance(served, str) else served
+        model = LabModel(counter, rng.choice(list(TEMPLATES)), rng.choice(troubles)(rng, ""), seed=seed)
         result = simulate(model, seed, quick=candidates)
         named = _named(result)
         if named and named != served:
@@ -150,6 +153,21 @@ def identify_table(trials: int = 10_000) -> None:
     print(f"identify, {trials} trials: {dict(outcomes)}\n")
 
 
+def flip_table() -> None:
+    """What it costs to confirm a known vocabulary while the overhead moves."""
+    table: list[Sequence[object]] = [("endpoint", "candidates", "named", "misnamed", "median requests", "most")]
+    for name in (name for name in RECOVERABLE if name.startswith("overhead")):
+        for only_its_own in (False, True):
+            models = [model_for(RECOVERABLE[name], seed) for seed in range(RUNS)]
+            known = [[REFERENCES[str(m.vocabulary)]] if only_its_own else list(REFERENCES.values()) for m in models]
+            trials = [simulate(model, model.seed, quick=rows) for model, rows in zip(models, known, strict=True)]
+            right = [named == m.vocabulary for m, each in zip(models, trials, strict=True) if (named := _named(each))]
+            requests = [each.requests for each in trials]
+            costs = round(statistics.median(requests)), max(requests)
+            table.append((name, len(known[0]), sum(right), right.count(False), *costs))
+    print("\n".join(aligned(table)), end="\n\n")
+
+
 def swap_table(splits: int = 1000, pairs: int = 6) -> None:
     def apart(pair: tuple[str, str]) -> int:
         return len(moved_rows(REFERENCES[pair[0]], REFERENCES[pair[1]]))
@@ -157,7 +175,8 @@ def swap_table(splits: int = 1000, pairs: int = 6) -> None:
     table: list[Sequence[object]] = [("accepted", "served", "rows apart", "splits", "missed")]
     for pair in sorted(itertools.combinations(REFERENCES, 2), key=apart)[:pairs]:
         for accepted, served in (pair, pair[::-1]):
-            missed = sum(simulate(LabModel(served), seed, quick=[REFERENCES[accepted]]).quick for seed in range(splits))
+            model = LabModel(vocabulary(served))
+            missed = sum(simulate(model, seed, quick=[REFERENCES[accepted]]).quick for seed in range(splits))
             table.append((accepted, served, apart(pair), splits, missed))
     print("\n".join(aligned(table)), end="\n\n")
 
@@ -166,6 +185,7 @@ TABLES: dict[str, Callable[[], None]] = {
     "faults": fault_table,
     "backends": backend_table,
     "identify": identify_table,
+    "flips": flip_table,
     "swaps": swap_table,
 }
 

@@ -7,6 +7,7 @@ from email.utils import formatdate
 import pytest
 from suites import SHARED, SPEED, reference_rows
 
+from tokenprint.client import clock
 from tokenprint.lab import Lab, LabModel, faults
 from tokenprint.wire import BUILT_IN_FORMATS
 from tokenprint.wire.decoding import decode
@@ -216,3 +217,12 @@ def test_a_refusal_stops_no_more_than_it_must(status, error, kind):
 def test_the_limit_that_was_hit_gives_the_wait():
     limits = {"remaining-requests": "9000", "reset-requests": "7h3m2s", "remaining-tokens": "0", "reset-tokens": "2s"}
     assert retry_delay({f"x-ratelimit-{name}": value for name, value in limits.items()}, None, throttled=True) == 2
+
+
+def test_errors_that_come_by_chance_do_not_slow_the_run(suite, monkeypatch):
+    waits, sleep = [], clock.sleep
+    monkeypatch.setattr(clock, "sleep", lambda seconds: waits.append(seconds) or sleep(seconds))
+    for seed in range(8):
+        suite.add(f"m{seed}", LabModel("llama3", faults=[faults.Failing(503, share=0.1)], seed=seed))
+    assert suite.run("--measure").ret == 0
+    assert (len(suite.posts) > 8 * 58, sum(waits) < 3) == (True, True)

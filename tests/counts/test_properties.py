@@ -1,5 +1,6 @@
 """Properties of the arithmetic, on the real strategy."""
 
+import statistics
 import tempfile
 from itertools import combinations
 from pathlib import Path
@@ -56,13 +57,42 @@ def test_a_fingerprint_is_right_or_absent(name, template, troubles, seed, quick)
     model = LabModel(name, template, troubles, seed)
     measurement = simulate(model, seed, quick=list(REFERENCES.values()) if quick else ()).measurement
     assert measurement.status == "unmeasurable" or not moved_rows(measurement.rows, REFERENCES[name])
+    assert troubles or measurement.rows == REFERENCES[name]
+
+
+@pytest.mark.parametrize("method", ["anchored", "bare"])
+@given(name=vocabularies, template=templates, seed=seeds)
+def test_an_honest_model_is_always_measured(method, name, template, seed):
+    measurement = simulate(LabModel(name, template), seed, method=method).measurement
+    assert (measurement.status, None in measurement.rows) == ("measured", False)
+
+
+@pytest.mark.parametrize(
+    "trouble",
+    [faults.FlippingOverhead(), faults.OverheadStep(9, after=3), faults.ZeroCount(share=0.3), faults.MissingOnRepeat()],
+    ids=lambda trouble: type(trouble).__name__,
+)
+@pytest.mark.parametrize("quick", [(), list(REFERENCES.values())], ids=["full", "quick"])
+def test_a_passing_trouble_rarely_costs_the_fingerprint(trouble, quick):
+    """The properties that say "right or absent" would hold for an analysis that always gave up. This would not."""
+    trials = [simulate(LabModel("llama3", faults=[trouble], seed=seed), seed, quick=quick) for seed in range(20)]
+    assert sum(trial.measurement.rows == REFERENCES["llama3"] for trial in trials) >= 19
+
+
+@pytest.mark.parametrize(
+    "trouble", [faults.FlippingOverhead(), faults.OverheadStep(9, after=3)], ids=["flips", "steps"]
+)
+def test_packs_alone_confirm_a_known_vocabulary_behind_a_moving_overhead(trouble):
+    known = list(REFERENCES.values())
+    trials = [simulate(LabModel("qwen2", faults=[trouble], seed=seed), seed, quick=known) for seed in range(20)]
+    assert {trial.measurement.rows for trial in trials} == {REFERENCES["qwen2"]}
+    assert statistics.median(trial.requests for trial in trials) <= 50
 
 
 @pytest.mark.parametrize("share", [0.03, 0.06])
 def test_rare_jitter_in_both_directions_is_not_taken_for_a_flip(share):
-    for seed in range(100):
-        rows = simulate(LabModel("llama3", faults=[faults.Jitter(share=share)], seed=seed), seed).measurement.rows
-        assert rows in ((), REFERENCES["llama3"])
+    models = [LabModel("llama3", faults=[faults.Jitter(share=share)], seed=seed) for seed in range(100)]
+    assert {simulate(model, model.seed).measurement.rows for model in models} - {()} == {REFERENCES["llama3"]}
 
 
 @given(vocabularies, st.lists(troubles, max_size=1), seeds)
@@ -70,12 +100,14 @@ def test_a_bare_fingerprint_is_right_or_absent(name, troubles, seed):
     honest = simulate(LabModel(name), method="bare").measurement.rows
     measurement = simulate(LabModel(name, faults=troubles, seed=seed), seed, method="bare").measurement
     assert measurement.status == "unmeasurable" or not moved_rows(measurement.rows, honest)
+    assert len(honest) == 50
 
 
 @given(st.floats(0.2, 0.8), templates, seeds)
 def test_a_second_backend_is_never_voted_away(share, template, seed):
     model = LabModel("llama3", faults=[faults.SecondBackend("cl100k", template, share=share)], seed=seed)
     assert simulate(model, seed).measurement.status == "unmeasurable"
+    assert simulate(LabModel("llama3"), seed).measurement.rows == REFERENCES["llama3"]
 
 
 @given(seeds)
@@ -102,10 +134,12 @@ def test_live_equals_replay(name, template, troubles, seed):
             (Path(folder) / "models.toml").write_text(models)
             live = tokenprint.measure(folder)
         assert tokenprint.replay(folder) == live.model_copy(update={"spending": None})
+    assert troubles or live.models[0].tokenizer == name
 
 
 def test_a_pack_whose_count_is_all_padding_is_unmeasurable():
     rows, pack = REFERENCES["llama3"], tuple(range(50))
     readings = [Reading(Ask(key), 12 + pack_cost(key, rows)) for key in [(), *((row,) for row in pack), ()]]
+    assert derive(METHOD, [*readings, Reading(Ask(pack), 12 + pack_cost(pack, rows))]).rows == rows
     readings += [Reading(Ask(pack), 5), Reading(Ask(pack, padding=1), 1)]
     assert derive(METHOD, readings).status == "unmeasurable"

@@ -10,6 +10,8 @@ from streaming_relay import streaming_relay
 from suites import reference_rows
 from tools import required_program
 
+import tokenprint
+
 pytestmark = pytest.mark.real
 
 KEY = f"sk-{secrets.token_hex(32)}"
@@ -32,6 +34,8 @@ def proxy_url(tmp_path_factory):
     with serve("llama3", folder) as chat, serve("qwen2", folder, embeddings=True) as embedder:
         deployments = [
             deployment("chat", "llama3", chat),
+            deployment("llama-3.1-8b", "llama3", chat),
+            deployment("gpt-5", "llama3", chat),
             deployment("vectors", "qwen2", embedder),
             # Routing by tag lets a test point this alias at another model without a restart.
             deployment("alias", "big-70b", chat, tags=["before"]),
@@ -57,6 +61,14 @@ def test_the_proxy_passes_the_rows_on(suite, endpoint, model, api, vocabulary):
     endpoint["api"] = api
     assert suite.add(model, None).run("--measure").ret == 0
     assert suite.model(model)["rows"] == reference_rows(vocabulary)
+
+
+def test_an_audit_through_the_proxy_exposes_the_fake(endpoint, tmp_path):
+    audit = tokenprint.audit(include=["gpt-*", "llama-*"], out=tmp_path / "audit", **endpoint)
+    verdicts = {model.model: (model.tokenizer, model.sold_as.outcome) for model in audit.summary.asked}
+    assert verdicts == {"gpt-5": ("llama3", "contradicts"), "llama-3.1-8b": ("llama3", "fits")}
+    assert (audit.passed, audit.report.spending.requests) == (False, 10)
+    assert "chatcmpl-" in audit.page.read_text(encoding="utf-8")
 
 
 def test_the_proxy_passes_the_rows_on_in_a_stream(suite, endpoint, proxy_url):

@@ -176,6 +176,7 @@ def test_a_vocabulary_that_cannot_be_fetched_says_why(name, message, monkeypatch
 
 
 @pytest.mark.real
+@pytest.mark.skipif(huggingface_hub.is_offline_mode(), reason="it downloads from the hub")
 def test_a_hub_repository_and_its_sentencepiece_file_agree():
     pieces = load_file(huggingface_hub.hf_hub_download("google-t5/t5-small", "spiece.model"))
     assert rows(load_hub("google-t5/t5-small")) == rows(pieces) == rows(load_named("t5"))

@@ -1,8 +1,6 @@
 """The static site of 300 lab models, in real Chromium."""
 
-import os
 import re
-import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -12,13 +10,14 @@ from types import SimpleNamespace
 from urllib.parse import unquote
 
 import pytest
-from playwright.sync_api import sync_playwright
+from chromium import browser as browser
 from suites import UserSuite, reference_rows
 
 from tokenprint.files import portable_name
 from tokenprint.lab import Hosts, Lab, LabModel, faults
 from tokenprint.lab.exchange import Refusal
 from tokenprint.reports.site import render_site
+from tokenprint.reports.wording import is_contradicted
 from tokenprint.verdicts.schema import Report
 
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>\"'&amp;"
@@ -107,14 +106,6 @@ def site(tmp_path_factory):
     return Site(root / "reports/site", Report.model_validate(suite.report))
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not (program := shutil.which("chromium")):
-        (pytest.fail if os.environ.get("TOKENPRINT_REQUIRE_TOOLS") == "1" else pytest.skip)("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
-
-
 @pytest.fixture
 def visit(browser, site):
     """Opens pages, and fails the test on any console error, dialog or request beyond the folder."""
@@ -201,7 +192,7 @@ def test_search_sort_and_follow_by_keyboard(visit, width):
     assert column(page, 1) == [
         f"lab/acme/model-{n}{variant}" for n in (17, 13, 1) for variant in (":nitro", ":free", ":batch", "")
     ]
-    for key in (*["Tab"] * 7, "Enter"):
+    for key in (*["Tab"] * 8, "Enter"):
         page.keyboard.press(key)
     page.wait_for_url("**/models/*")
     assert page.inner_text("h1") == "lab/acme/model-17:nitro"
@@ -210,7 +201,7 @@ def test_search_sort_and_follow_by_keyboard(visit, width):
 def test_overhead_sorts_as_a_number_and_confidence_by_strength(visit):
     page = visit("index.html")
     page.get_by_role("button", name="Overhead").press("Enter")
-    overheads = [int(cell.split()[0]) if cell else 10**6 for cell in column(page, 4)]
+    overheads = [int(cell.split()[0]) if cell else 10**6 for cell in column(page, 5)]
     assert overheads == sorted(overheads)
     page.get_by_role("button", name="Confidence").press("Space")
     badges = page.locator(".verdicts [data-rank]").all_text_contents()
@@ -220,9 +211,10 @@ def test_overhead_sorts_as_a_number_and_confidence_by_strength(visit):
 def test_without_javascript_every_verdict_is_there_with_its_reason(site, visit):
     page = visit("index.html", java_script_enabled=False)
     assert not page.is_visible("#search")
-    shown = dict(zip((cell.removesuffix(" finding") for cell in column(page, 1)), column(page, 6), strict=True))
+    shown = dict(zip((cell.removesuffix(" finding") for cell in column(page, 1)), column(page, 7), strict=True))
     for model in site.report.models:
-        assert shown[model.id].startswith(f"{model.confidence or ''} {model.reason}".strip())
+        badge = "" if is_contradicted(model) else model.confidence or ""
+        assert shown[model.id].startswith(f"{badge} {model.reason}".strip())
     assert "%" not in page.inner_text("#verdicts")
     assert "Local recording" in page.inner_text(".notice")
     assert "lab/swapped changed: tokenizer" in page.inner_text("#findings")
@@ -232,17 +224,21 @@ def test_without_javascript_every_verdict_is_there_with_its_reason(site, visit):
 @pytest.mark.parametrize(
     ("name", "places"),
     [
-        ("index.html", [".notice", "#findings", ".verdicts"]),
+        ("index.html", [".notice", ".verdicts"]),
         (page_of(MARKUP), ["title", "h1", ".facts", "#history"]),
-        (page_of("refusing"), ["#verdict", ".problem"]),
         (page_of("rerouted"), ["#providers"]),
     ],
-    ids=["index", "name", "error", "provider"],
+    ids=["index", "name", "provider"],
 )
 def test_markup_stays_text(visit, name, places):
     page = visit(name)
     assert page.locator("img, script:not([src])").count() == 0
     assert [place for place in places if MARKUP not in page.text_content(place)] == []
+
+
+def test_an_errors_own_words_are_not_published(visit):
+    shown = visit(page_of("refusing")).text_content("#verdict")
+    assert ("HTTP 404" in shown, "alert" in shown) == (True, False)
 
 
 def test_the_policy_would_stop_markup_that_got_through(site, browser):

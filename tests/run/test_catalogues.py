@@ -75,6 +75,7 @@ def test_routers_aliases_and_variants_cost_nothing(suite):
     assert suite.model("~acme/latest")["tokenizer"] == "llama3"
 
 
+@pytest.mark.real
 @pytest.mark.skipif(not REAL_CATALOGUE.exists(), reason="the recorded catalogue is not beside this checkout")
 def test_the_real_catalogue_end_to_end(suite, hub):
     entries = json.loads(REAL_CATALOGUE.read_text())["data"]

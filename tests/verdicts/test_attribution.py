@@ -194,3 +194,8 @@ def test_a_label_can_be_narrower_than_its_family():
     rows = bundled_library(METHOD).find("cl100k").rows
     found = verdicts(("old", rows, {"family": "gpt-4"}), ("new", rows, {"family": "GPT-4o"}))
     assert (bool(found["old"].contradictions), bool(found["new"].contradictions)) == (False, True)
+
+
+def test_a_family_that_nobody_knows_leaves_the_name_checked(suite):
+    assert suite.add("gpt-5", "qwen2", family="frontier").run("--measure").ret == 1
+    assert suite.model("gpt-5")["sold_as"]["outcome"] == "contradicts"

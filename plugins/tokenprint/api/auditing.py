@@ -17,8 +17,9 @@ from tokenprint.errors import TokenprintError
 from tokenprint.files import write_atomically
 from tokenprint.probes import Occasion
 from tokenprint.reports.audit import AuditSummary, render_audit_page, summarise
+from tokenprint.roster import read_roster
 from tokenprint.scaffold import write_suite
-from tokenprint.store import MODELS_FILE
+from tokenprint.store import MODELS_FILE, Folder
 from tokenprint.suite import Suite
 from tokenprint.verdicts.gate import Outcomes, judge
 from tokenprint.verdicts.schema import Report
@@ -27,6 +28,10 @@ from tokenprint.wire import BUILT_IN_FORMATS
 _ENDPOINT = "relay"
 _URL_VARIABLE = "TOKENPRINT_AUDIT_URL"
 _OCCASION = Occasion(known_only=True)
+_PRICE_CURE = (
+    "Give the dollars for a million tokens, as in --set 'price={input=3, output=15}', "
+    "or leave out --budget: the number of tokens is then capped."
+)
 
 
 @dataclass(frozen=True)
@@ -40,8 +45,9 @@ class Audit:
 
     @property
     def passed(self) -> bool:
-        """Whether every model could be checked, and none contradicts what it is sold as."""
-        return not (self.summary.contradicted or self.summary.unchecked or self.report.problems)
+        """Whether every model could be checked, and none contradicts its name or has changed since an earlier audit."""
+        summary = self.summary
+        return not (summary.contradicted or summary.unchecked or summary.changed or self.report.problems)
 
 
 def audit(
@@ -64,10 +70,14 @@ def audit(
         raise TokenprintError(f"The URL {error}.") from None
     folder = Path(out or f"audit-{re.sub(r'[^a-z0-9.]+', '-', host.lower()).strip('-')}")
     text = _models_file(folder, url, host, settings, [include] if isinstance(include, str) else list(include))
-    session = Session(replace(Suite.of_text(text, folder), in_ci=False, variables={_URL_VARIABLE: url}))
+    variables = {**Folder(Path()).variables(), _URL_VARIABLE: url}
+    session = Session(replace(Suite.of_text(text, folder), in_ci=False, variables=variables))
     fetched = session.fetch_listings([_ENDPOINT])  # This comes first, so that a wrong URL or key leaves no folder.
     if not fetched[_ENDPOINT].entries:
         raise TokenprintError(f"{host} lists no model that matches {' or '.join(include)}. Widen --include.")
+    priced = any(target.price for target in read_roster(session.suite, fetched).measurable)
+    if budget is not None and not (priced or settings.get("max_requests")):
+        raise TokenprintError(f"{host} lists no prices, so a budget in dollars cannot be kept. {_PRICE_CURE}")
     with session.suite.folder.locked():
         write_atomically(folder / MODELS_FILE, text.encode())
         write_suite(folder)

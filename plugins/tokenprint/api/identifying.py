@@ -49,7 +49,7 @@ def identify(
     stated = {key: value for key, value in (settings | {"url": url}).items() if value is not None}
     if (url and endpoint) or not (endpoint or stated.keys() & {"url", "url_env", "preset"}):
         raise TokenprintError("Give either a URL or an endpoint's name: --url URL, or --endpoint PRESET.")
-    opened = Suite.open(Path(suite)) if suite else Suite(_NO_SUITE, Config())
+    opened = Suite.open(Path(suite)) if suite else Suite(_NO_SUITE, Config(), variables=Folder(Path()).variables())
     if isinstance(stated.get("ca_file"), str):
         stated["ca_file"] = str(Path(stated["ca_file"]).resolve())
     name, table = endpoint or "endpoint", stated_endpoint(endpoint, stated, opened.config, opened.formats)

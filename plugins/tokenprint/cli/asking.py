@@ -26,7 +26,7 @@ def _stated(given: dict[str, Any], settings: dict[str, Any], own: tuple[str, ...
 def audit(as_json: bool, settings: dict[str, Any], **given: Any) -> None:
     """Check every model that an endpoint lists against what it is sold as.
 
-    Exits 1 where a model contradicts its name, or could not be checked.
+    Exits 1 where a model contradicts its name, could not be checked, or has changed since an earlier audit.
     """
     from tokenprint.api import auditing
     from tokenprint.reports.audit import describe_audit

@@ -51,7 +51,7 @@ class Surroundings:
         if not (value := self.variables.get(name, "").strip()):
             raise TokenprintError(
                 f"{self.place}: the variable {name}, named by `{setting}`, is not set. "
-                "Export it, or put it in the suite's .env file."
+                "Export it, or put it in a .env file: in the suite or, with no suite, in this folder."
             )
         if not (value.isascii() and value.isprintable()):
             raise TokenprintError(f"{self.place}: the variable {name} must hold one line of ASCII text. Set it again.")

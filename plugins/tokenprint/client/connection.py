@@ -40,6 +40,7 @@ class Connection:
         self.has_worked = asyncio.Event()
         self.last_success = -math.inf
         self.failing_since: float | None = None
+        self.failures_in_a_row = 0
         self.given_up: Stopped | None = None
         self._one_model = one_model
         self._models_lost = 0
@@ -73,9 +74,11 @@ class Connection:
     def note_success(self, model: str) -> None:
         self._hear_from(model, troubled=False)
         self.last_success, self.failing_since, self._models_lost, self.given_up = clock.now(), None, 0, None
+        self.failures_in_a_row = 0
         self.has_worked.set()
 
     def note_failure(self) -> None:
+        self.failures_in_a_row += 1
         if self.failing_since is None:
             self.failing_since = clock.now()
 

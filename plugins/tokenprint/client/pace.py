@@ -18,6 +18,7 @@ _EASING = 0.995
 """The nth reply in a row multiplies the interval by this to the power n: slowly at first, then fast."""
 _NEAR_MISS = 0.15  # A request that was only just too early waits this share of the interval.
 _REPLIES_BEFORE_A_RAISE = (8, 64)  # The fewest and the most. Each raise that fails doubles the number.
+_TRIAL_REPLIES = 3  # A server with too few places shows it within this many replies of a raise.
 
 
 class Turn(NamedTuple):
@@ -36,7 +37,7 @@ class Pace:
         self.overloaded = False
         self._known_safe = most
         self._replies_before_a_raise = _REPLIES_BEFORE_A_RAISE[0] // 2
-        self._replies_since_a_raise = 0
+        self._replies_since_a_raise = self._trial_replies_left = 0
         self._in_flight = self._started = 0
         self._last_start = self._paused_until = self._last_cut = -math.inf
         self._backoff = self._longest_refusal = 0.0
@@ -64,6 +65,11 @@ class Pace:
         return max(self._paused_until, self._last_start + max(self.interval, self._least_interval)) - clock.now()
 
     @property
+    def is_on_trial(self) -> bool:
+        """Whether the limit has only just been raised, so that a failure now is probably its doing."""
+        return self._trial_replies_left > 0 and (self.overloaded or self.limit <= 2 * _GENTLE_START)
+
+    @property
     def is_rate_limited(self) -> bool:
         return self._refused_since is not None or self._is_recurring
 
@@ -80,12 +86,13 @@ class Pace:
         self._streak += 1
         self.interval *= _EASING**self._streak if self.interval > 0.001 else 0
         self._replies_since_a_raise += 1
+        self._trial_replies_left -= 1
         if self.limit >= self.most:
             return
         if self.limit < self._known_safe:
-            self.limit += 1
+            self.limit, self._trial_replies_left = self.limit + 1, _TRIAL_REPLIES
         elif self._replies_since_a_raise >= max(self.limit, self._replies_before_a_raise):
-            self.limit, self._replies_since_a_raise = self.limit + 1, 0
+            self.limit, self._replies_since_a_raise, self._trial_replies_left = self.limit + 1, 0, _TRIAL_REPLIES
             self._replies_before_a_raise = max(_REPLIES_BEFORE_A_RAISE[0], self._replies_before_a_raise - 1)
 
     def _learn_interval(self, resumed: float, refused_for: float) -> None:

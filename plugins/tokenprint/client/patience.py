@@ -14,6 +14,8 @@ _NEVER_WORKED = 3.0  # Where nothing has ever worked, a mistake in the settings 
 _STALLED_AFTER = 3.0
 _FEWEST_ATTEMPTS = 4
 _TIMEOUTS = 2
+_STRAY_FAILURES = 3
+"""This many errors in a row can be chance. Slowing down for each would bring a flaky gateway's run to a crawl."""
 
 
 class Patience:
@@ -58,6 +60,20 @@ class Patience:
             return False
         if clock.now() - self._failing_since > _STALLED_AFTER:
             self.on_stall()
+        if not self._is_stray(failure):
+            self._slow_down(failure, own, shared, only_this_model=only_this_model, may_be_the_text=may_be_the_text)
+        return True
+
+    def _is_stray(self, failure: Failure) -> bool:
+        connection = self._connection
+        if failure.kind in ("throttled", "timeout") or failure.retry_after or connection.pace.is_on_trial:
+            return False
+        return connection.has_worked.is_set() and max(self._failures, connection.failures_in_a_row) <= _STRAY_FAILURES
+
+    def _slow_down(
+        self, failure: Failure, own: Turn, shared: Turn, *, only_this_model: bool, may_be_the_text: bool
+    ) -> None:
+        connection, alone = self._connection, self._connection.pace.was_alone(shared)
         if not (alone or only_this_model):
             connection.pace.narrow(shared)
         overload = failure.kind in ("throttled", "busy")
@@ -68,7 +84,6 @@ class Patience:
             self.pace.back_off(own, failure.retry_after)
         elif not self.pace.was_alone(own):
             self.pace.narrow(own)
-        return True
 
     def _is_exhausted(self, failure: Failure, failing_for: float, shared: Turn) -> bool:
         if self._timeouts >= _TIMEOUTS or (failure.retry_after or 0) > LONGEST_HINT:

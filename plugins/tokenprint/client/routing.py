@@ -65,7 +65,7 @@ class Routing:
             self.pin = await self.pin_for(name)
 
     def was_accepted(self, pin: Pin | None) -> None:
-        self._accepted.add(pin and pin.tag)
+        self._accepted.add(pin.tag if pin else None)
 
     def release(self, pin: Pin | None) -> bool:
         """After a request with this pin failed, drop the pin if it may be the cause. True means ask again.

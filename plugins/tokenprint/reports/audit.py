@@ -36,12 +36,17 @@ class AuditSummary:
         return [*self.contradicted, *self.unchecked, *self.undecided, *self.fitting]
 
     @property
+    def changed(self) -> list[ModelVerdict]:
+        return [model for model in self.asked if model.change not in (None, "new", "unchanged")]
+
+    @property
     def answer(self) -> str:
         parts = (
             (len(self.contradicted), "is not what it is sold as", "are not what they are sold as"),
             (len(self.unchecked), "could not be checked", "could not be checked"),
             (len(self.undecided), "is undecided", "are undecided"),
             (len(self.fitting), "fits its name", "fit their names"),
+            (len(self.changed), "has changed since an earlier audit", "have changed since an earlier audit"),
         )
         counts = "; ".join(f"{number} {one if number == 1 else many}" for number, one, many in parts if number)
         total = len(self.asked)
@@ -65,9 +70,7 @@ class AuditSummary:
                 lines.append(f"{model.model} is billed {extra} tokens a request for a hidden prompt, or for nothing.")
             if model.fault in ("padded", "rounded"):
                 lines.append(f"{model.model} has inflated counts: {model.reason.partition(';')[0]}.")
-            if model.change not in (None, "new", "unchanged"):
-                lines.append(f"{model.model} has changed since an earlier audit ({model.change}).")
-        return lines
+        return lines + [f"{model.model} has changed since an earlier audit ({model.change})." for model in self.changed]
 
 
 def _kind(model: ModelVerdict) -> str:
@@ -111,7 +114,8 @@ def describe_audit(report: Report, summary: AuditSummary, servers_words: Mapping
     yield from (f"{summary.host}: {words}" for what, words in servers_words.items() if what not in ids)
     yield from (*summary.observations, *report.problems)
     if summary.passed_over:
-        yield f"Aliases, variants and models that do not chat were not asked: {some_of([m.model for m in summary.passed_over])}."
+        names = some_of([model.model for model in summary.passed_over])
+        yield f"Aliases, variants and models that do not chat were not asked: {names}."
     yield from (spending_of(report), "", summary.answer)
 
 

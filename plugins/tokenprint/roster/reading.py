@@ -31,12 +31,7 @@ def read_roster(suite: Suite, fetched: Mapping[str, Snapshot] | None = None) -> 
     config, fetched = suite.config, fetched or {}
     snapshots, problems = _snapshots(suite, fetched)
     listings = {subject: (fetched.get(subject) or found[0]).entries for subject, found in snapshots.items()}
-    targets: dict[str, Target] = {}
-    for entry in config.models:
-        for target in _named(suite, entry, listings):
-            # An entry for one host says more about it than the expansion to all hosts does.
-            if not entry.providers or target.id not in targets:
-                targets[target.id] = target
+    targets = _named_targets(suite, listings)
     catalogues = {entry.endpoint: entry for entry in config.catalogues if entry.endpoint in listings}
     for endpoint, catalogue in catalogues.items():
         if not (listed := list(_from_catalogue(suite, catalogue, listings[endpoint], targets))):
@@ -52,6 +47,16 @@ def read_roster(suite: Suite, fetched: Mapping[str, Snapshot] | None = None) -> 
     news = [item for found in snapshots.values() if found[1:] for item in news_between(found[1], found[0])]
     roster = Roster(targets, snapshots, news, orphans)
     return replace(roster, problems=problems or list(_cases_without_models(config, roster)))
+
+
+def _named_targets(suite: Suite, listings: Listings) -> dict[str, Target]:
+    targets: dict[str, Target] = {}
+    for entry in suite.config.models:
+        for target in _named(suite, entry, listings):
+            # An entry for one host says more about it than the expansion to all hosts does.
+            if not entry.providers or target.id not in targets:
+                targets[target.id] = target
+    return targets
 
 
 def _snapshots(suite: Suite, fetched: Mapping[str, Snapshot]) -> tuple[dict[str, list[Snapshot]], list[Finding]]:

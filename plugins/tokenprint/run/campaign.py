@@ -1,7 +1,7 @@
 """One measuring run over a suite's models, from checking the keys to storing the results."""
 
 import secrets
-from collections.abc import Collection, MutableMapping
+from collections.abc import Collection, MutableMapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,7 +13,7 @@ from tokenprint.review.updates import after_run
 from tokenprint.run.cases import run_of
 from tokenprint.run.connections import connect
 from tokenprint.run.live import LiveRun, Spending
-from tokenprint.run.plan import plan_run
+from tokenprint.run.plan import Job, plan_run
 from tokenprint.run.probes import Probes
 from tokenprint.run.recorder import Recording
 from tokenprint.run.runner import Runner
@@ -58,14 +58,19 @@ class Campaign:
                 unpriced_models=sum(job.steps[0].cost is None for job in jobs),
                 unpriced_tokens=budgets.unpriced_tokens,
             )
-            for case in (self.cases[job.id] for job in jobs):
-                if not (case.attempted or case.skipped):
-                    self.cases[case.target.id] = replace(case, skipped="the run was cut short")
-        measured = [self.cases[job.id] for job in jobs]
+            self._mark_unasked(jobs)
+        self._finish([self.cases[job.id] for job in jobs])
+
+    def _mark_unasked(self, jobs: Sequence[Job]) -> None:
+        for case in (self.cases[job.id] for job in jobs):
+            if not (case.attempted or case.skipped):
+                self.cases[case.target.id] = replace(case, skipped="the run was cut short")
+
+    def _finish(self, measured: Sequence[Case]) -> None:
         for probe in self.probes.in_use(case.target for case in measured):
             probe.follow_up(measured)
         if not any(case.skipped or case.track(self.probes.counts).runs[-1].skipped for case in measured):
-            folder.finish_batch()
+            self.suite.folder.finish_batch()
 
     def _catch_up(self, case: Case, batch: str) -> bool:
         """Whether the interrupted run finished this model. It may have died before writing the record."""

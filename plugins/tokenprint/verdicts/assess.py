@@ -102,26 +102,27 @@ def _problems(evidence: Evidence, verdicts: Sequence[ModelVerdict], live: LiveRu
     return [*problems, *_orphans_with_changes(evidence)]
 
 
+def _failed_lately(evidence: Evidence, verdicts: Sequence[ModelVerdict]) -> list[str]:
+    """A few of a catalogue's models are always down, so they count only when there are too many."""
+    measurable = [each for each in verdicts if each.status not in ("inherited", "excluded")]
+    codes = {LATEST_ATTEMPT_FAILED, "unreachable", "departed", "skipped"}
+    failed = [each.id for each in measurable if codes.intersection(each.codes)]
+    too_many = len(failed) > evidence.suite.config.controls.max_unreachable * len(measurable)
+    return [id for id in failed if too_many or evidence.cases[id].target.strict]
+
+
 def _reasons_to_wait(evidence: Evidence, verdicts: Sequence[ModelVerdict]) -> Iterator[str]:
     """What keeps the gate from opening, whatever the controls say."""
     if unchecked := [each.id for each in verdicts if each.status == "unreachable" and not each.cassette]:
         yield f"No usable evidence for {some_of(unchecked)}."
-    named = {id for id, case in evidence.cases.items() if case.target.strict}
-    measurable = [each for each in verdicts if each.status not in ("inherited", "excluded")]
-    failed = [
-        each for each in measurable if {LATEST_ATTEMPT_FAILED, "unreachable", "departed", "skipped"} & set(each.codes)
-    ]
-    if len(failed) <= evidence.suite.config.controls.max_unreachable * len(measurable):
-        failed = [each for each in failed if each.id in named]
-    if ids := [each.id for each in failed if each.id not in unchecked]:
-        yield f"The latest attempt to measure {some_of(ids)} failed or was skipped."
-    if changed := [each.id for each in verdicts if each.id in named and "accepted" in each.problems]:
-        yield f"The latest result of {some_of(changed)} is not accepted."
-    if lacking := [
-        each.id
-        for each in verdicts
-        if each.strict and {"vanished", "no-cassette"} & set(each.codes) and each.id not in unchecked
+    others = [each for each in verdicts if each.cassette or each.status != "unreachable"]
+    if failed := [id for id in _failed_lately(evidence, verdicts) if id not in unchecked]:
+        yield f"The latest attempt to measure {some_of(failed)} failed or was skipped."
+    if changed := [
+        each.id for each in verdicts if "accepted" in each.problems and evidence.cases[each.id].target.strict
     ]:
+        yield f"The latest result of {some_of(changed)} is not accepted."
+    if lacking := [each.id for each in others if each.strict and {"vanished", "no-cassette"} & set(each.codes)]:
         yield f"{some_of(lacking)} could not be checked."
 
 

@@ -118,8 +118,8 @@ class Claims:
             return "moderate", "The strings were counted in three batches, and not one by one."
         if witness := self._contract_witness(observation):
             return "very-high", (
-                f"Its serving contract equals that of {witness} and of no other group there, and nothing is against it. "
-                "Both signals pass through one platform."
+                f"Its serving contract equals that of {witness} and of no other group there, "
+                "and nothing is against it. Both signals pass through one platform."
             )
         return "high", "The match is exact, with no second kind of signal."
 

@@ -59,7 +59,8 @@ def verdict_of_unmeasured(case: Case, probes: Probes, parent: ModelVerdict | Non
     """An alias or variant shows its parent's facts. It was not measured, so it gets no claim of its own."""
     target, findings = case.target, []
     if target.vanished and target.strict:
-        text = f"{target.id} has vanished from a strict catalogue.\n  If that is right: {command('--accept-fingerprints', target.id)}"
+        accept = command("--accept-fingerprints", target.id)
+        text = f"{target.id} has vanished from a strict catalogue.\n  If that is right: {accept}"
         findings.append(Finding("vanished", text, "measurable"))
     inherited = (
         {fact: getattr(parent, fact) for fact in _INHERITED_FACTS} if parent and parent.status == "measured" else {}

@@ -50,7 +50,7 @@ class ModelVerdict(Part):
     observed: str | None = None
     """How the rows compare with the references, in a sentence."""
     strict: bool = True
-    """Whether its problems fail the run. A catalogue model's are news, unless it was swapped or its files are damaged."""
+    """Whether its problems fail the run. A catalogue model's do so only after a swap, or damage to its files."""
     change: str | None = None
     """`new`, `unchanged`, `tokenizer`, `model`, `template`, `provider`, `accounting`, or another probe's own cause.
 

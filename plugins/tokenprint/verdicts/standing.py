@@ -49,8 +49,8 @@ def on_evidence(case: Case, probe: Probe[Any, Any], reason: str | None, now: dat
         yield Finding(code, f"{id} is unreachable: {run.reason}\n  To try again: {again}", "measurable")
     elif not run.valid and not target.unmeasurable:
         declare = 'If this is known, give its entry `unmeasurable = "the reason"`. ' if target.named else ""
-        text = f"{id} is unmeasurable: {reason or run.reason}\n  The evidence is in {run.file}.\n  {declare}To try again: {again}"
-        yield Finding("unmeasurable", text, "measurable")
+        text = f"{id} is unmeasurable: {reason or run.reason}\n  The evidence is in {run.file}."
+        yield Finding("unmeasurable", f"{text}\n  {declare}To try again: {again}", "measurable")
     elif stale := _staleness(probe, track, run, now):
         yield Finding("stale", f"{id} {stale} Measure it again: {again}", "measurable")
     yield from _notes_on_attempts(case, track, run, now)

@@ -117,5 +117,7 @@ class Essays(Probe[list[Completion], Any]):
             findings.append(
                 Finding("essays-lost", f"{wanted - len(texts)} of {wanted} essays were not recorded: {cause}")
             )
-        signal = WritingSignal(essays=len(texts), family=family, reason=reason, cassettes=[run.file for run in runs if texts])
+        signal = WritingSignal(
+            essays=len(texts), family=family, reason=reason, cassettes=[run.file for run in runs if texts]
+        )
         return Signal(findings=findings, fields={"writing": signal}, family=family)

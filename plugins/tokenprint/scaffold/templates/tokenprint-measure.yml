@@ -24,6 +24,9 @@ jobs:
       gate: ${{ steps.gate.outputs.state }}
     steps:
       - uses: actions/checkout@v5
+        with:
+          # The branch's head, which a repeated or queued run would otherwise be behind.
+          ref: ${{ github.ref }}
       - uses: actions/setup-python@v6
         with:
           python-version: '3.12'
@@ -37,6 +40,7 @@ jobs:
           OPENROUTER_API_KEY: ${{ secrets.OPENROUTER_API_KEY }}
         run: pytest controls --measure-quick
       - name: Commit the evidence
+        id: commit
         if: always()
         run: |
           if [ -f reports/report.md ]; then cat reports/report.md >> "$GITHUB_STEP_SUMMARY"; fi
@@ -48,6 +52,14 @@ jobs:
           git diff --cached --quiet || git commit --message 'Record tokenprint evidence'
           git pull --rebase --autostash
           git push
+      - name: Keep evidence that could not be pushed
+        if: always() && steps.commit.outcome == 'failure'
+        uses: actions/upload-artifact@v4
+        with:
+          name: tokenprint-evidence-${{ github.run_attempt }}
+          path: |
+            SUITE_FOLDER/cassettes
+            SUITE_FOLDER/fingerprints
       - name: Publish through the gate
         id: gate
         # A replay, so that the publication names the commit that holds its evidence.

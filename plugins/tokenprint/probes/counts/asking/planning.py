@@ -65,10 +65,15 @@ def plan_counts(
             Brief(method, suite.wire_for(case.target.endpoint, case.target.embeds), known, quick, rows, overheads)
         )
 
-    passes = 0 if quick else 1 if method.additive or rows else 2
+    estimate = _estimate(library, accepted, quick=bool(quick), embeds=case.target.embeds)
+    return Plan("quick" if quick else "full", estimate, start)
+
+
+def _estimate(library: Library, accepted: Fingerprint | None, *, quick: bool, embeds: bool) -> Estimate:
+    method = library.method
+    passes = 0 if quick else 1 if method.additive or accepted else 2
     requests = QUICK_REQUESTS + passes * len(method.strings)
-    strings = sum(filter(None, rows)) if rows else _usual_tokens(library)
+    strings = sum(filter(None, accepted.vector)) if accepted else _usual_tokens(library)
     prompt_tokens = requests * method.baseline_tokens + (passes + 1) * strings + len(method.strings)
     overhead = min(USUAL_OVERHEAD, max(accepted.overheads)) if accepted else USUAL_OVERHEAD
-    estimate = Estimate(requests, prompt_tokens, 0 if case.target.embeds else requests * SMALLEST_CAP, overhead)
-    return Plan("quick" if quick else "full", estimate, start)
+    return Estimate(requests, prompt_tokens, 0 if embeds else requests * SMALLEST_CAP, overhead)

@@ -28,9 +28,9 @@ class Judgement(NamedTuple):
 
 
 def sale_of(library: Library, target: Target) -> Sale | None:
-    """What the user's `family` says or, failing that, the model's own name, hub id and label."""
+    """What the user's `family` says or, where that names no known family, the model's own name, hub id and label."""
     by_family = sold_as(library, target.family) if target.family else None
-    return by_family if target.family else sold_as(library, target.model, target.hub_id, target.label)
+    return by_family or sold_as(library, target.model, target.hub_id, target.label)
 
 
 def judge_sale(library: Library, sale: Sale, measurement: Measurement) -> Judgement:

@@ -31,9 +31,13 @@ def confirm(tally: Tally, rows: Rows) -> Analysis | None:
         covered = {row for key, _ in readings if len(key) > 1 for row in key} == clean
         return Analysis(rows, (tally.baselines[0],)) if enough and covered else None
     packs = [(key, level) for key, level in readings if len(key) > 1]
-    if len(levels) != 2 or len(packs) < PACKS_AFTER_AN_ANOMALY:
+    if len(levels) != 2 or not _covers_each_common_level(packs, clean):
         return None
-    for level, number in Counter(level for _, level in packs).items():
-        if number >= _COMMON_SHARE * len(packs) and {row for key, at in packs if at == level for row in key} != clean:
-            return None
     return with_overheads(tally, rows, levels, _READINGS_THAT_SHOW_A_STEP)
+
+
+def _covers_each_common_level(packs: list[tuple[tuple[int, ...], int | None]], clean: set[int]) -> bool:
+    packs_at = Counter(level for _, level in packs)
+    common = (level for level, number in packs_at.items() if number >= _COMMON_SHARE * len(packs))
+    covered = ({row for key, at in packs if at == level for row in key} for level in common)
+    return len(packs) >= PACKS_AFTER_AN_ANOMALY and all(each == clean for each in covered)

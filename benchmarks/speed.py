@@ -1,22 +1,27 @@
 """Whole-process times, each as a ratio to something measured in the same run.
 
-python benchmarks/speed.py [startup] [measuring] [replay] [interfaces] [history]
+python benchmarks/speed.py [startup] [measuring] [limits] [audit] [replay] [interfaces] [history]
 
 Recorded suites are kept in tokenprint's cache, since the largest take minutes to record.
 """
 
 import json
 import shutil
+import statistics
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from harness import IN_FLIGHT, PYTEST, TOKENPRINT, lab, medians, new_suite, python, run_once
+from peers import installed_peers
 
 import tokenprint
 from tokenprint.columns import aligned
+from tokenprint.config.schema import Endpoint
 from tokenprint.files import cache_directory
+from tokenprint.lab import Lab, LabModel, faults
 
 SIZES = (3, 280, 2800)
 LATENCY = 0.2
@@ -53,6 +58,41 @@ def measuring(models: int = 280) -> None:
             requests = json.loads((folder / "reports/report.json").read_bytes())["spending"]["requests"]
             bound = requests * LATENCY / IN_FLIGHT
             print(f"{flag}: {requests} requests in {seconds:.1f} s, {seconds / bound:.2f} x the bound of {bound:.1f} s")
+
+
+def limits() -> None:
+    """One full run against a server that allows little, with the client's own waits."""
+    servers = {
+        "unlimited": faults.Fault(),
+        "one request at a time": faults.Slots(1, LATENCY),
+        "one a second": faults.RateLimit(1, 1),
+        "three a minute": faults.RateLimit(3, 60),
+        "down for 60 s": faults.Outage(60, after=3),
+    }
+
+    def requests_to(limit: faults.Fault) -> tuple[int, str | None]:
+        with Lab({"a": LabModel("llama3")}, faults=[limit]) as server:
+            verdict = tokenprint.identify("a", url=server.url, full=True)
+            return len(server.requests), verdict.tokenizer
+
+    with ThreadPoolExecutor(len(servers)) as pool:
+        for name, (requests, named) in zip(servers, pool.map(requests_to, servers.values()), strict=True):
+            print(f"{name}: {named} in {requests} requests", flush=True)
+
+
+def audit(models: int = 50) -> None:
+    relaycheck = [str(installed_peers() / "bin" / "relaycheck"), "--api-key", "lab", "--out-dir", "peer"]
+    lean = ["--probes", "tokenizer", "--delay", "0", "--fail-on", "critical"]
+    with tempfile.TemporaryDirectory() as scratch, lab(models, LATENCY) as url:
+        folder, times = Path(scratch), []
+        for run in range(3):
+            times.append(run_once([*TOKENPRINT, "audit", "--url", url, "--out", f"{run}"], folder).seconds)
+        names = ",".join(f"model-{number}" for number in range(models))
+        peer = run_once([*relaycheck, "--base-url", url, *lean, "--models", names], folder).seconds
+        requests = 1 + sum(len(json.loads(p.read_bytes())["interactions"]) for p in folder.glob("0/cassettes/*/*.json"))
+    seconds, bound = statistics.median(times), requests * LATENCY / Endpoint.model_fields["concurrency"].default
+    print(f"audit: {requests} requests in {seconds:.1f} s, {seconds / bound:.2f} x the bound of {bound:.1f} s")
+    print(f"  relaycheck, lean: {peer:.1f} s, {peer / seconds:.1f} x as long")
 
 
 def replay() -> None:
@@ -103,7 +143,7 @@ def interfaces() -> None:
 
 
 BENCHMARKS: dict[str, Callable[[], None]] = {
-    each.__name__: each for each in (startup, measuring, replay, interfaces, history)
+    each.__name__: each for each in (startup, measuring, limits, audit, replay, interfaces, history)
 }
 
 if __name__ == "__main__":

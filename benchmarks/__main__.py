@@ -1,8 +1,9 @@
 """Every benchmark of the fingerprinting itself: `python benchmarks`. It takes about 45 minutes."""
 
 import accuracy
+import echo
 import peers
 import speed
 
-for benchmark in (*accuracy.TABLES.values(), *speed.BENCHMARKS.values(), peers.main):
+for benchmark in (*accuracy.TABLES.values(), *echo.TABLES.values(), *speed.BENCHMARKS.values(), peers.main):
     benchmark()

@@ -82,7 +82,7 @@ def limits() -> None:
 
 def audit(models: int = 50) -> None:
     relaycheck = [str(installed_peers() / "bin" / "relaycheck"), "--api-key", "lab", "--out-dir", "peer"]
-    lean = ["--probes", "tokenizer", "--delay", "0", "--fail-on", "critical"]
+    lean = ["--probes", "tokenizer", "--delay", "0", "--fail-on", "none", "--max-models", str(models)]
     with tempfile.TemporaryDirectory() as scratch, lab(models, LATENCY) as url:
         folder, times = Path(scratch), []
         for run in range(3):

@@ -27,7 +27,7 @@ from tokenprint.wire import BUILT_IN_FORMATS
 
 _ENDPOINT = "relay"
 _URL_VARIABLE = "TOKENPRINT_AUDIT_URL"
-_OCCASION = Occasion(known_only=True)
+_OCCASION = Occasion(known_only=True, echo=True)
 _PRICE_CURE = (
     "Give the dollars for a million tokens, as in --set 'price={input=3, output=15}', "
     "or leave out --budget: the number of tokens is then capped."
@@ -59,7 +59,7 @@ def audit(
     say: Callable[[str], object] | None = None,
     **settings: Any,
 ) -> Audit:
-    """Ask each listed model five times; more where anything is odd. `say` is given the plan.
+    """Ask each listed model for five counts and five echoes; more where anything is odd. `say` is given the plan.
 
     `settings` are those of an [endpoints] table, such as `api` and `key_env`.
     """
@@ -104,4 +104,6 @@ def _models_file(folder: Path, url: str, host: str, settings: dict[str, Any], in
     if (folder / MODELS_FILE).exists() and not read_config_text(folder / MODELS_FILE).startswith(heading):
         raise TokenprintError(f"{folder} holds another suite, or the audit of another host. Choose another --out.")
     catalogue = {"endpoint": _ENDPOINT, "strict": True} | ({"include": include} if include else {})
-    return heading + tomlkit.dumps({"publish": False, "endpoints": {_ENDPOINT: endpoint}, "catalogues": [catalogue]})
+    return heading + tomlkit.dumps(
+        {"publish": False, "echo": True, "endpoints": {_ENDPOINT: endpoint}, "catalogues": [catalogue]}
+    )

@@ -39,12 +39,14 @@ def identify(
     suite: Place | None = None,
     full: bool = False,
     expect: str | None = None,
+    echo: bool = False,
     **settings: Any,
 ) -> ModelVerdict:
     """Ask `model` at `url`, or at the preset or suite's `endpoint`, five times; more where anything is odd.
 
     `settings` are those of an [endpoints] table, such as `api` and `key_env`. With a `suite`, its measured models
-    are candidates too, which is how closed families are recognised.
+    are candidates too, which is how closed families are recognised. `echo` also names the vocabulary from the
+    model's output, which is otherwise done only where the counts are in doubt.
     """
     stated = {key: value for key, value in (settings | {"url": url}).items() if value is not None}
     if (url and endpoint) or not (endpoint or stated.keys() & {"url", "url_env", "preset"}):
@@ -57,7 +59,7 @@ def identify(
     if suite:
         session.read_models()
     target = _target(session, name, model, expect)
-    requests = _measure(session, target, full=full)
+    requests = _measure(session, target, Occasion(known_only=not full, echo=echo))
     return _verdict(session, target, requests)
 
 
@@ -81,7 +83,7 @@ def _target(session: Session, endpoint: str, model: str, expect: str | None) -> 
     return target
 
 
-def _measure(session: Session, target: Target, *, full: bool) -> int:
+def _measure(session: Session, target: Target, occasion: Occasion) -> int:
     """Add the model to the session's cases, in memory only, and give the number of requests that it took."""
     suite, counts = session.suite, session.probes.counts
     answers = (case.track(counts).latest_answer for case in session.cases.values())
@@ -92,10 +94,10 @@ def _measure(session: Session, target: Target, *, full: bool) -> int:
 
     def keep(case: Case, probe: Probe[Any, Any], recording: Recording) -> Case:
         run = run_of(probe, recording.as_cassette(""))
-        session.cases[target.id] = replace(case, tracks={probe.series: Track(probe, runs=(run,))})
+        session.cases[target.id] = case.with_track(Track(probe, runs=(run,)))
         return session.cases[target.id]
 
-    jobs = plan_run(suite, [Case(target, Record(model=target.id), {})], session.probes, Occasion(known_only=not full))
+    jobs = plan_run(suite, [Case(target, Record(model=target.id), {})], session.probes, occasion)
     connections = connect(suite, [target.endpoint], place=target.endpoint)
     Runner(suite, session.probes, connections, Budgets(None, suite.config.max_unpriced_tokens), session.live).run(
         jobs, keep

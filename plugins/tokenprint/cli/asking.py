@@ -53,6 +53,7 @@ def audit(as_json: bool, settings: dict[str, Any], **given: Any) -> None:
 @click.option("--expect", help="What it should be: a reference, a model's name, a hub repository or a tokenizer file.")
 @click.option("--suite", type=options.FOLDER, help="Also compare with this suite's measured models.")
 @click.option("--full", is_flag=True, help="Read every row, even where five requests would do.")
+@click.option("--echo", is_flag=True, help="Also name the vocabulary from the output, which faked counts cannot hide.")
 @options.settings
 @options.as_json
 def identify(as_json: bool, settings: dict[str, Any], **given: Any) -> None:
@@ -62,13 +63,12 @@ def identify(as_json: bool, settings: dict[str, Any], **given: Any) -> None:
     """
     from tokenprint.api import identifying
     from tokenprint.cli.display import describe_identification
+    from tokenprint.reports.wording import is_checked
 
-    verdict = identifying.identify(**_stated(given, settings, ("model", "endpoint", "expect", "suite", "full")))
+    verdict = identifying.identify(**_stated(given, settings, ("model", "endpoint", "expect", "suite", "full", "echo")))
     click.echo(verdict.model_dump_json() if as_json else describe_identification(verdict))
     outcome = verdict.sold_as and verdict.sold_as.outcome
-    raise SystemExit(
-        verdict.status != "measured" or outcome == "contradicts" or bool(verdict.expect and outcome != "fits")
-    )
+    raise SystemExit(not is_checked(verdict) or outcome == "contradicts" or bool(verdict.expect and outcome != "fits"))
 
 
 COMMANDS = (audit, identify)

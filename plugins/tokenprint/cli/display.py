@@ -15,22 +15,27 @@ if TYPE_CHECKING:
 
 def describe_identification(verdict: "ModelVerdict") -> str:
     from tokenprint.probes.counts.naming.matching import NEAR_SHARE, marked_name
-    from tokenprint.reports.wording import is_contradicted, sale_of
+    from tokenprint.reports.wording import counts_as, is_contradicted, sale_of, writes_as
 
+    sale = [("sold as", f"{sale_of(verdict)} ({verdict.sold_as.detail})")] if verdict.sold_as else []
     if verdict.status != "measured":
-        return "\n".join([f"{verdict.id}: {verdict.status}", f"  {verdict.reason}", *(f"  {n}" for n in verdict.notes)])
+        sales = (" ".join(each) for each in sale if writes_as(verdict))
+        lines = (f"  {line}" for line in (*sales, verdict.reason, *verdict.notes))
+        return "\n".join([f"{verdict.id}: {counts_as(verdict) or verdict.status}", *lines])
     library, users = bundled_library(get_method()), []
     answer = verdict.tokenizer or (
         f"consistent with {verdict.family}; no reference matches" if verdict.family else "unknown"
     )
-    if verdict.tokenizer and (reference := library.find(verdict.tokenizer)):
+    if writes_as(verdict):
+        answer = f"counts as {counts_as(verdict)}"
+    elif verdict.tokenizer and (reference := library.find(verdict.tokenizer)):
         answer, users = marked_name(reference), [("used by", "; ".join(reference.used_by))]
     elif answer == "unknown":
         nearest = next(each for each in verdict.neighbours if not each.name.startswith("unknown-"))
         if nearest.equal >= NEAR_SHARE * nearest.shared:
             answer = f"unknown, nearest is {nearest.name} ({nearest.equal} of {nearest.shared} rows)"
     facts = [
-        *([("sold as", f"{sale_of(verdict)} ({verdict.sold_as.detail})")] if verdict.sold_as else []),
+        *sale,
         *users,
         ("overhead", f"{' or '.join(map(str, verdict.overheads))} tokens"),
         *([("provider", verdict.provider)] if verdict.provider else []),

@@ -11,9 +11,9 @@ from tokenprint.client.connection import Connection
 from tokenprint.client.habits import Habits
 from tokenprint.client.meter import Bill, Estimate, Meter, dearest
 from tokenprint.client.patience import LONGEST_HINT, Patience
-from tokenprint.client.phrasing import Negotiation, Phrasing
+from tokenprint.client.phrasing import NO_CAP, Negotiation, Phrasing
 from tokenprint.client.questions import Exchange, Question
-from tokenprint.client.replies import Testimony, exchange_of
+from tokenprint.client.replies import Sent, Testimony, exchange_of
 from tokenprint.client.routing import Routing, routing_fields
 from tokenprint.client.stops import PASSING, SKIPPED, Stopped, stopped_by
 from tokenprint.client.transport import Reply, Request
@@ -91,7 +91,7 @@ class Caller:
         while True:
             pin, first = self.routing.pin, not self.patience.has_worked
             try:
-                call, reply = await self._ask_until_settled(question)
+                sent, reply = await self._ask_until_settled(question)
                 failure = reply.failure
                 if failure and self.routing.release(pin):
                     continue
@@ -101,7 +101,7 @@ class Caller:
                 if stop.code in PASSING and not self._stopped and self.routing.release(pin):
                     continue
                 raise self._stop(stop) from None
-            exchange = exchange_of(self.connection, self.wire, question, call, reply)
+            exchange = exchange_of(self.connection, self.wire, question, sent, reply)
             if not failure:
                 self.testimony.hear(reply)
                 self.routing.was_accepted(pin)
@@ -123,20 +123,20 @@ class Caller:
                 self.connection.note_lost_model(stop)
         return self._stopped
 
-    async def _ask_until_settled(self, question: Question) -> tuple[Call, Reply]:
+    async def _ask_until_settled(self, question: Question) -> tuple[Sent, Reply]:
         errors, last_error = 0, clock.now()
         while True:
-            phrasing, call, reply = await self._attempt(question)
+            phrasing, sent, reply = await self._attempt(question)
             if self._rephrase(phrasing, reply):
                 continue
             if not reply.failure or reply.failure.kind not in PASSING:
-                return call, reply
+                return sent, reply
             if self._may_be_the_text(question, reply.failure):
                 errors += 1
                 if errors % 2 == 0 and not await self._has_answered_since(last_error):
                     errors = 0
                 if errors >= _ERRORS_THAT_BLAME_A_TEXT:
-                    return call, reply
+                    return sent, reply
                 last_error = clock.now()
 
     def _may_be_the_text(self, question: Question, failure: Failure) -> bool:
@@ -164,7 +164,7 @@ class Caller:
         self._negotiation.settle(phrasing)
         return False
 
-    async def _attempt(self, question: Question) -> tuple[Phrasing, Call, Reply]:
+    async def _attempt(self, question: Question) -> tuple[Phrasing, Sent, Reply]:
         """Send one request when the pace and the budget allow it, and let both learn from the reply."""
         connection, size = self.connection, len(question.text.encode())
         other_pin = await self.routing.pin_for(question.provider) if question.provider else None
@@ -180,6 +180,7 @@ class Caller:
                     if not (reserved := await self.meter.reserve(size, cap)):
                         continue
                     call, request = self._request(question, phrasing, routing_fields(other_pin or self.routing.pin))
+                    sent = Sent(call, 0 if phrasing.cap.tokens == NO_CAP else cap)
                     reply, started = None, time.monotonic()
                     try:
                         reply = self._reinterpreted(await connection.transports.send(request))
@@ -188,7 +189,7 @@ class Caller:
                     if not (failure := reply.failure):
                         self._refusals = 0
                         self.patience.succeeded(own, shared, time.monotonic() - started, request.timeout)
-                        return phrasing, call, reply
+                        return phrasing, sent, reply
                     self.last_failure = failure
                     blameless = self._may_be_the_text(question, failure)
                     if failure.kind in PASSING and not self.patience.failed(
@@ -196,7 +197,7 @@ class Caller:
                     ):
                         too_long = failure.kind == "throttled" and (failure.retry_after or 0) > LONGEST_HINT
                         raise stopped_by(replace(failure, kind="quota") if too_long else failure)
-                    return phrasing, call, reply
+                    return phrasing, sent, reply
 
     def _check_not_stopped(self) -> None:
         if stop := self._stopped or (None if self.patience.has_worked else self.connection.given_up):
@@ -206,7 +207,7 @@ class Caller:
         endpoint, model, wire = self.connection.endpoint, self._callee.model, self.wire
         counting = wire.count_only(model, question.text) if endpoint.count_only and not question.keeps_text else None
         path, body = counting or phrasing.call(wire, model, question.text, question.output_tokens)
-        if question.temperature is not None:
+        if question.temperature is not None and phrasing.takes_temperature:
             body = wire.with_temperature(body, question.temperature)
         call = Call(path, body | routing)
         sent = _merged(endpoint.body, call.body) if wire is self.connection.wire else call.body

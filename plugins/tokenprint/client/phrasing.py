@@ -22,6 +22,7 @@ class Phrasing(NamedTuple):
     cap: OutputCap
     streams: bool = False
     thinking_off: bool = False
+    takes_temperature: bool = True
 
     def tokens_for(self, wanted: int) -> int:
         return max(wanted, self.cap.tokens)
@@ -76,6 +77,8 @@ class Negotiation:
         self._suggested = accepted
 
     def _named_in(self, words: str, failed: Phrasing) -> Iterator[Phrasing]:
+        if "temperature" in words:
+            yield failed._replace(takes_temperature=False)
         if "enable_thinking" in words:
             yield failed._replace(thinking_off=not failed.thinking_off)
         if re.search("stream", words.replace("pstream", ""), re.I):

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import defaultdict
-from typing import Any
+from typing import Any, NamedTuple
 
 from tokenprint.client.connection import Connection
 from tokenprint.client.questions import AS_REQUESTED, Exchange, Question
@@ -22,9 +22,15 @@ _MOST_FIELDS = 100
 _MOST_REPLY_IDS = 5
 
 
-def exchange_of(connection: Connection, wire: WireFormat, question: Question, call: Call, reply: Reply) -> Exchange:
+class Sent(NamedTuple):
+    call: Call
+    cap: int
+    """The output cap, or 0 for none."""
+
+
+def exchange_of(connection: Connection, wire: WireFormat, question: Question, sent: Sent, reply: Reply) -> Exchange:
     """The user's extra headers and fields are left out of the request."""
-    redactor = connection.address.redactor
+    redactor, call = connection.address.redactor, sent.call
     if reply.failure:
         kept: dict[str, Any] = {
             "error": {"code": reply.failure.kind, "message": describe(reply.failure, storable=True)}
@@ -36,8 +42,14 @@ def exchange_of(connection: Connection, wire: WireFormat, question: Question, ca
         if wire.is_estimate(reply.body):
             kept["estimated"] = True
         if question.keeps_text:
-            kept["text"] = redactor.without_keys(_THOUGHTS.sub("", wire.text(reply.body) or "", count=1).strip())
-            kept["cut_off"] = wire.was_cut_off(reply.body)
+            text, cut_off = (
+                _THOUGHTS.sub("", wire.text(reply.body) or "", count=1).strip(),
+                wire.was_cut_off(reply.body),
+            )
+            if question.summarise:
+                kept |= {"summary": question.summarise(text, cut_off), "cap": sent.cap}
+            else:
+                kept |= {"text": redactor.without_keys(text), "cut_off": cut_off}
     body = call.body | {"model": without_account(call.body["model"])} if "model" in call.body else call.body
     return Exchange(connection.public_uri(without_account(call.path)), body, reply.status or 0, kept)
 

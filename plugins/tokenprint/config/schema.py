@@ -184,6 +184,7 @@ class Writing(Table):
 class Config(Table):
     method: MethodName = "anchored"
     publish: bool = True
+    echo: bool | None = None
     max_age_days: Amount | None = None
     full_every_days: Amount = 7
     template_tolerance: int = Field(default=3, ge=0)

@@ -10,11 +10,8 @@ from tokenprint.errors import TokenprintError
 from tokenprint.lab.exchange import Answer, Bill, Json, Refusal, Request, Response
 from tokenprint.lab.faults import Fault, Turn
 from tokenprint.lab.templates import TEMPLATES, Template
-from tokenprint.vocabularies import SOURCES, Vocabulary, load_named
-
-
-def _acknowledge(prompt: str) -> str:
-    return "Noted."
+from tokenprint.lab.writing import Draft, loaded, obliging_reply
+from tokenprint.vocabularies import SOURCES, Vocabulary
 
 
 @dataclass
@@ -29,7 +26,7 @@ class LabModel:
     """The host's routing slug. The default is made from `provider`."""
     date: datetime.date = datetime.date(2024, 7, 26)
     """What the `dated` template prints. The default is the one in Llama 3.1's template."""
-    reply: Callable[[str], str] = field(default=_acknowledge, repr=False)
+    reply: Callable[[str], str] = field(default=obliging_reply, repr=False)
     reports_as: str | None = None
     """The name in the reply's `model`. The default is the name that was asked for."""
     embedding: bool = False
@@ -48,11 +45,19 @@ class LabModel:
 
     def load(self) -> None:
         """Fetch the vocabulary now, and not during the first request."""
-        _loaded(self.vocabulary)
+        loaded(self.vocabulary)
 
     def count(self, text: str) -> int | None:
         """Return the count that a request would be given, without HTTP. It counts as one of the model's requests."""
         return self._count(*self._begin(text))
+
+    def write(self, text: str, cap: int) -> Answer:
+        """Return the reply that a request would be given, without HTTP."""
+        turn, faults = self._begin(text)
+        request = Request("POST", "", {}, {}, None, text=text, cap=cap)
+        for fault in faults:
+            fault.admit(request)
+        return self._answer(request, turn, faults)
 
     def respond(
         self, request: Request, render: Callable[[Answer | Refusal], Response], shared: Sequence[Fault] = ()
@@ -74,7 +79,7 @@ class LabModel:
             raise Refusal(400, f"{request.model} is an embedding model, and does not support chat.")
         answer = Answer(None, provider=self.provider, model=self.reports_as or request.model or "")
         if request.purpose == "generate":
-            self._write(answer, turn.text, request.cap)
+            self._write(answer, turn, faults, request.cap)
         answer.count = self._count(turn, faults)
         for fault in faults:
             fault.annotate(answer)
@@ -82,13 +87,11 @@ class LabModel:
             request.bill = Bill(answer.count or 0, answer.billed_output, answer.cost or 0.0)
         return answer
 
-    def _write(self, answer: Answer, prompt: str, cap: int | None) -> None:
-        answer.text = self.reply(prompt)
-        answer.output_tokens = _honest_count(self.vocabulary, "none", answer.text, self.date)
-        if cap is not None and 0 < cap < answer.output_tokens:
-            # A vocabulary here can count but not decode, so the text is cut in proportion.
-            answer.text = answer.text[: len(answer.text) * cap // answer.output_tokens]
-            answer.output_tokens, answer.reached_cap = cap, True
+    def _write(self, answer: Answer, turn: Turn, faults: list[Fault], cap: int | None) -> None:
+        draft = Draft(self.reply(turn.text))
+        for fault in faults:
+            fault.compose(draft, turn)
+        draft.write(answer, self.vocabulary, cap)
 
     def _begin(self, text: str, shared: Sequence[Fault] = ()) -> tuple[Turn, list[Fault]]:
         turn = Turn(text, self.vocabulary, self.template, self._requests, text in self._seen, self._random)
@@ -112,11 +115,7 @@ def _check_name(kind: str, value: object, known: Collection[str]) -> None:
         raise TokenprintError(f"The lab has no {kind} {value!r}. Use one of: {', '.join(known)}.")
 
 
-def _loaded(vocabulary: str | Vocabulary) -> Vocabulary:
-    return load_named(vocabulary) if isinstance(vocabulary, str) else vocabulary
-
-
 @lru_cache(maxsize=1 << 15)
 def _honest_count(vocabulary: str | Vocabulary, template: str | Template, text: str, date: datetime.date) -> int:
     wrapper = TEMPLATES[template] if isinstance(template, str) else template
-    return wrapper.count(_loaded(vocabulary), text, date)
+    return wrapper.count(loaded(vocabulary), text, date)

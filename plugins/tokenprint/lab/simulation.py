@@ -7,16 +7,35 @@ import numpy as np
 
 from tokenprint.lab.model import LabModel
 from tokenprint.method import MethodName, Rows, get_method
+from tokenprint.probes import Naming
 from tokenprint.probes.counts.asking.strategy import Strategy
 from tokenprint.probes.counts.proof.measurement import Measurement, derive
 from tokenprint.probes.counts.proof.readings import Reading
-from tokenprint.references import bundled_library
+from tokenprint.probes.echo.cuts import cut_of
+from tokenprint.probes.echo.evidence import table_of
+from tokenprint.probes.echo.inquiry import EchoInquiry
+from tokenprint.probes.echo.naming import name_vocabulary
+from tokenprint.references import Reference, bundled_library
 
 
 class Simulated(NamedTuple):
     measurement: Measurement
     requests: int
     quick: bool
+
+
+def simulate_echo(model: LabModel, seed: int = 0, references: Sequence[Reference] = ()) -> tuple[Naming, int]:
+    """One run of the echo, and the requests that it took. The candidates are `references`, or else the library."""
+    table = table_of(tuple(each for each in references or bundled_library(get_method()) if each.boundaries))
+    inquiry, cuts = EchoInquiry(table, seed, {}), []
+    for questions in inquiry.batches():
+        for question in questions:
+            answer = model.write(question.text, question.output_tokens)
+            assert question.summarise
+            summary = question.summarise(answer.text.strip(), answer.reached_cap)
+            inquiry.hear(question, reply := {"summary": summary, "cap": question.output_tokens})
+            cuts.append(cut_of(question.role, reply, answer.billed_output))
+    return name_vocabulary(table, cuts), len(cuts)
 
 
 def simulate(

@@ -6,10 +6,22 @@ from tokenprint.probes.protocol import (
     Derived,
     Explanation,
     Inquiry,
+    Naming,
     Occasion,
     Plan,
     Probe,
     Signal,
 )
 
-__all__ = ["Assessment", "Conclusion", "Derived", "Explanation", "Inquiry", "Occasion", "Plan", "Probe", "Signal"]
+__all__ = [
+    "Assessment",
+    "Conclusion",
+    "Derived",
+    "Explanation",
+    "Inquiry",
+    "Naming",
+    "Occasion",
+    "Plan",
+    "Probe",
+    "Signal",
+]

@@ -9,6 +9,7 @@ from tokenprint.client.meter import Estimate
 from tokenprint.client.questions import Question
 from tokenprint.client.stops import Stopped
 from tokenprint.findings import Control, Finding
+from tokenprint.references import Reference
 from tokenprint.review import Case, Comparison, Judge, Run
 from tokenprint.review.judge import Accepted, Result
 from tokenprint.roster import Target
@@ -27,6 +28,10 @@ class Occasion(NamedTuple):
     """An earlier probe measures this model in full in the same run."""
     known_only: bool = False
     """Recognising a known result is enough, as nothing is being watched over time."""
+    echo: bool = False
+    """The user asked for the echo."""
+    counts_in_doubt: bool = False
+    """The model's latest counts are absent or unsound, or may be a gateway's own."""
 
 
 class Conclusion(NamedTuple):
@@ -63,6 +68,31 @@ class Derived(NamedTuple, Generic[Result]):
     status: Outcome
     result: Result
     reason: str = ""
+
+
+@dataclass(frozen=True)
+class Naming:
+    """The vocabularies that a model's output allows. With none, nothing was decided."""
+
+    references: tuple[Reference, ...] = ()
+    ruled_out: frozenset[tuple[int, ...]] = field(default=frozenset(), repr=False)
+    """The boundaries of those that it does not allow."""
+    reason: str = ""
+    is_current: bool = True
+    """False where a later attempt decided nothing."""
+
+    @property
+    def label(self) -> str:
+        return " or ".join(each.name for each in self.references)
+
+    def allows(self, reference: Reference) -> bool:
+        return any(each.boundaries == reference.boundaries for each in self.references)
+
+    def rules_out(self, reference: Reference) -> bool:
+        """A closed vocabulary has no known boundaries, but it is not one that another maker has published."""
+        if reference.reconstructed:
+            return bool(self.references) and all(each.maker != reference.maker for each in self.references)
+        return reference.boundaries in self.ruled_out
 
 
 class Explanation(NamedTuple):

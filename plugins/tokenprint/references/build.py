@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tokenprint.files import write_atomically
-from tokenprint.method import METHODS, Method, get_method
+from tokenprint.method import METHODS, Method, echo, get_method
 from tokenprint.method.rewriting import REWRITINGS
 from tokenprint.references.library import LIBRARY_FILE, bundled_library
 from tokenprint.references.reference import Reference
@@ -16,7 +16,7 @@ from tokenprint.vocabularies import Vocabulary, VocabularyUnavailable, load_name
 from tokenprint.vocabularies.sources import ENTRIES, Entry, HubFile
 
 Figures = dict[str, dict[str, Any]]
-"""One vocabulary's rows and rewritten rows, by the method's label."""
+"""One vocabulary's rows and rewritten rows, by the method's label, and its boundaries for the echo."""
 
 
 def reference_from(name: str, origin: str, vocabulary: Vocabulary, method: Method) -> Reference:
@@ -27,7 +27,8 @@ def reference_from(name: str, origin: str, vocabulary: Vocabulary, method: Metho
         return {row: cost for row, cost in enumerate(costs) if cost != rows[row]}
 
     rewritten = {label: moved for label, way in REWRITINGS.items() if (moved := moved_by(way.apply))}
-    return Reference(name, (), (), origin, vocabulary.sha256, rows, rewritten)
+    boundaries = echo.boundaries_in(vocabulary.token_ends)
+    return Reference(name, (), (), origin, vocabulary.sha256, rows, rewritten, boundaries=boundaries)
 
 
 def _to_stderr(message: str) -> None:
@@ -50,7 +51,8 @@ def rebuild(
             figures = _bundled_figures(entry, methods)
             outcome = "keeps its figures" if figures else "has no figures, and is left out"
             say(f"{entry.name} was not counted, so it {outcome}: {error}")
-        references.append(_facts(entry) | _with_variants(entry, figures, methods))
+        echoed = {} if entry.name in echo.NOT_FOR_CHAT else figures.get(echo.SERIES, {})
+        references.append(_facts(entry) | _with_variants(entry, figures, methods) | {echo.SERIES: echoed})
     document = {"methods": {method.label: method.hash for method in methods}, "references": references}
     write_atomically(path, _readable_json(document).encode())
     bundled_library.cache_clear()
@@ -63,7 +65,8 @@ def _stated_figures(entry: Entry) -> Figures:
 
 def _counted_figures(vocabulary: Vocabulary, methods: list[Method]) -> Figures:
     counted = {method.label: reference_from("", "", vocabulary, method) for method in methods}
-    return {label: {"rows": each.rows, "rewritten": each.rewritten} for label, each in counted.items()}
+    figures: Figures = {label: {"rows": each.rows, "rewritten": each.rewritten} for label, each in counted.items()}
+    return figures | {echo.SERIES: {"boundaries": counted[methods[0].label].boundaries}}
 
 
 def _bundled_figures(entry: Entry, methods: list[Method]) -> Figures:
@@ -72,7 +75,7 @@ def _bundled_figures(entry: Entry, methods: list[Method]) -> Figures:
     wanted = (entry.name, entry.files[entry.name].sha256)
     stored: Figures = next((each for each in document["references"] if (each["name"], each["sha256"]) == wanted), {})
     unchanged = (method.label for method in methods if document["methods"].get(method.label) == method.hash)
-    return {label: stored[label] for label in unchanged if label in stored}
+    return {label: stored[label] for label in (*unchanged, echo.SERIES) if label in stored}
 
 
 def _with_variants(entry: Entry, figures: Figures, methods: list[Method]) -> Figures:

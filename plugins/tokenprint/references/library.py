@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tokenprint.errors import TokenprintError
-from tokenprint.method import Method
+from tokenprint.method import Method, echo
 from tokenprint.references.names import vocabulary_meant_by
 from tokenprint.references.reference import Reference
 
@@ -87,4 +87,5 @@ def _reference(entry: dict[str, Any], figures: dict[str, Any]) -> Reference:
         tiktoken=entry["tiktoken"],
         maker=entry["maker"],
         repositories=tuple(entry["repositories"]),
+        boundaries=tuple(entry.get(echo.SERIES, {}).get("boundaries", ())),
     )

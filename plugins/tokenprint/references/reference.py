@@ -28,3 +28,5 @@ class Reference:
     maker: str = ""
     repositories: tuple[str, ...] = ()
     """Hub repositories known to hold the vocabulary."""
+    boundaries: tuple[int, ...] = ()
+    """Where its tokens end in each of the echo's words. It is empty where that is not known."""

@@ -13,7 +13,7 @@ from tokenprint.probes.counts.proof.readings import Ask, pack_cost
 from tokenprint.probes.counts.reporting.observations import Observation
 from tokenprint.probes.counts.reporting.survey import Survey
 from tokenprint.reports.site.pages import render_standalone
-from tokenprint.reports.wording import counts_as, is_contradicted, spending_of
+from tokenprint.reports.wording import counts_as, disagreements, is_checked, is_contradicted, spending_of, writes_as
 from tokenprint.verdicts.schema import ModelVerdict, Report
 
 _LONGEST_TEMPLATE = 100  # Tokens. No chat template is this long, so more is a hidden prompt or padding.
@@ -40,6 +40,15 @@ class AuditSummary:
         return [model for model in self.asked if model.change not in (None, "new", "unchanged")]
 
     @property
+    def without_echo(self) -> dict[str, list[str]]:
+        """The models that rest on the seller's counts alone, by the reason."""
+        about = defaultdict(list)
+        for model in (*self.undecided, *self.fitting):
+            if model.echo and not model.echo.candidates:
+                about[model.echo.detail].append(model.model)
+        return about
+
+    @property
     def answer(self) -> str:
         parts = (
             (len(self.contradicted), "is not what it is sold as", "are not what they are sold as"),
@@ -55,16 +64,18 @@ class AuditSummary:
     @property
     def observations(self) -> list[str]:
         """What the models show when they are seen together."""
-        lines, names_with = [], defaultdict(list)
+        lines, names_with = [text for _, text in disagreements(self.asked)], defaultdict(list)
         for model in self.asked:
             if model.group and "gateway-counted" not in model.codes:
-                names_with[counts_as(model)].append(model)
+                names_with[model.group + " (reconstructed)" * (model.reconstructed and not writes_as(model))].append(
+                    model
+                )
         for vocabulary, models in names_with.items():
             if len(models) > 1:
                 odd = " They are not all sold as using it, so one backend may serve them." * any(
                     map(is_contradicted, models)
                 )
-                lines.append(f"One vocabulary, {vocabulary}, counts for {some_of([m.model for m in models], 12)}.{odd}")
+                lines.append(f"One vocabulary, {vocabulary}, is behind {some_of([m.model for m in models], 12)}.{odd}")
         for model in self.asked:
             if (extra := max(model.overheads, default=0)) > _LONGEST_TEMPLATE:
                 lines.append(f"{model.model} is billed {extra} tokens a request for a hidden prompt, or for nothing.")
@@ -76,7 +87,7 @@ class AuditSummary:
 def _kind(model: ModelVerdict) -> str:
     if model.status in ("inherited", "excluded"):
         return "passed over"
-    if model.status != "measured" or "gateway-counted" in model.codes:
+    if not (is_checked(model) or is_contradicted(model)):
         return "not checked"
     return model.sold_as.outcome if model.sold_as else "undecided"
 
@@ -87,7 +98,7 @@ def summarise(report: Report, host: str) -> AuditSummary:
 
 
 def _explanation(model: ModelVerdict) -> str:
-    if model.status != "measured":
+    if model.status != "measured" and _kind(model) == "not checked":
         return model.reason
     detail = model.sold_as.detail if model.sold_as else f"its name gives no family that is known. {model.observed}"
     return detail[0].upper() + detail[1:].rstrip(".") + "."
@@ -108,14 +119,17 @@ def describe_audit(report: Report, summary: AuditSummary, servers_words: Mapping
     yield ""
     about: dict[str, list[str]] = defaultdict(list)
     for model in (*summary.contradicted, *summary.unchecked, *summary.undecided):
-        about[servers_words.get(model.id) or _explanation(model)].append(model.model)
+        words = servers_words.get(model.id) if model.status == "unreachable" else None
+        about[words or _explanation(model)].append(model.model)
     yield from (f"{some_of(names)}: {why}" for why, names in about.items())
     ids = {model.id for model in report.models}
     yield from (f"{summary.host}: {words}" for what, words in servers_words.items() if what not in ids)
     yield from (*summary.observations, *report.problems)
+    for why, names in summary.without_echo.items():
+        yield f"For {some_of(names)}, the counts are the only evidence, as {why}."
     if summary.passed_over:
-        names = some_of([model.model for model in summary.passed_over])
-        yield f"Aliases, variants and models that do not chat were not asked: {names}."
+        unasked = some_of([model.model for model in summary.passed_over])
+        yield f"Aliases, variants and models that do not chat were not asked: {unasked}."
     yield from (spending_of(report), "", summary.answer)
 
 
@@ -128,7 +142,11 @@ class Proof(NamedTuple):
 
 def _proof(observation: Observation) -> Proof | None:
     library = observation.claimed.library
-    if not observation.measured or not (sale := sale_of_target(library, observation.target)):
+    if (
+        observation.claimed.by_echo
+        or not observation.measured
+        or not (sale := sale_of_target(library, observation.target))
+    ):
         return None
     sold = [each for each in library if sale.fits(each)][:_MOST_VOCABULARIES_COMPARED]
     compared = list(dict.fromkeys([*observation.match.references[:1], *sold]))

@@ -19,7 +19,8 @@ def describe_plan(
     rows = [_row(job.id, " + ".join(step.plan.kind for step in job.steps), job.steps) for job in jobs if each_model]
     total = _row("total" if each_model else f"{len(jobs)} models", "", [step for job in jobs for step in job.steps])
     lines = aligned([("model", "check", "requests", "tokens", "cost"), *rows, total])
-    lines.append(f"The budget is ${budgets.dollars.limit:g}. An unknown vocabulary or odd counts take more requests.")
+    lines.append(f"The budget is ${budgets.dollars.limit:g}.")
+    lines.append("An unknown vocabulary or odd counts take more requests, and may be followed by the echo.")
     if unpriced := sum(job.steps[0].cost is None for job in jobs):
         lines.append(
             f"{unpriced} of {len(jobs)} models have no known price. Together they may bill {budgets.tokens.limit:g} "

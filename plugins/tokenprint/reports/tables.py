@@ -11,6 +11,7 @@ from tokenprint.reports.wording import (
     claim_of,
     confidence_of,
     counts_as,
+    disagreements,
     is_contradicted,
     measured_when,
     remarks,
@@ -50,11 +51,12 @@ def render_csv(report: Report) -> str:
     ids = [string.id for string in report.method.strings]
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow([*_CSV_FIELDS, *ids, "sold_as", "sold_as_outcome", "reconstructed"])
+    writer.writerow([*_CSV_FIELDS, *ids, "sold_as", "sold_as_outcome", "reconstructed", "writes_as", "echo"])
     for model in report.models:
         facts = (_cell(getattr(model, name)) for name in _CSV_FIELDS)
         sale = (_cell(model.sold_as.label), model.sold_as.outcome) if model.sold_as else (None, None)
-        writer.writerow([*facts, *map(model.rows.get, ids), *sale, model.reconstructed])
+        echo = (_cell(" or ".join(model.echo.candidates)), model.echo.outcome) if model.echo else (None, None)
+        writer.writerow([*facts, *map(model.rows.get, ids), *sale, model.reconstructed, *echo])
     return text.getvalue()
 
 
@@ -63,11 +65,9 @@ def _list(items: Iterable[str]) -> str:
 
 
 def _findings(report: Report) -> Iterator[str]:
-    failures = [
-        problem
-        for model in sorted(report.models, key=lambda m: not is_contradicted(m))
-        for problem in model.problems.values()
-    ]
+    failures = [text for model in filter(is_contradicted, report.models) for text in model.problems.values()]
+    failures += [text for _, text in disagreements(report.models)]
+    failures += [text for model in report.models if not is_contradicted(model) for text in model.problems.values()]
     if failures:
         yield "## Findings"
         yield "\n\n".join(indent(failure, "    ") for failure in failures[:_MOST_FAILURES])

@@ -11,6 +11,7 @@ from tokenprint.reports.wording import (
     about_orphans,
     confidence_of,
     counts_as,
+    disagreements,
     is_contradicted,
     remarks,
     sale_of,
@@ -83,6 +84,7 @@ def render_terminal(
     models = [model for model in report.models if whole or model.id in selected]
     for model in list(filter(is_contradicted, models))[: None if verbose else _MOST_ROWS]:
         yield f"{model.id} is not what it is sold as: {model.sold_as and model.sold_as.detail}.", "red"
+    yield from ((text, "red") for _, text in disagreements(models)[: None if verbose else _MOST_ROWS])
     shown = models
     if len(models) > _MOST_ROWS and not verbose:
         shown = sorted(models, key=lambda model: (not model.problems, model.status in ("inherited", "excluded")))[

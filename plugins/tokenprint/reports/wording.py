@@ -18,8 +18,32 @@ def claim_of(model: ModelVerdict) -> str:
     )
 
 
+def writes_as(model: ModelVerdict) -> str:
+    """The vocabulary that the echo names, where the counts do not name it too."""
+    return " or ".join(model.echo.candidates) if model.echo and model.echo.outcome != "agrees" else ""
+
+
 def counts_as(model: ModelVerdict) -> str:
-    return (model.tokenizer or model.group or "") + " (reconstructed)" * model.reconstructed
+    marked = " (reconstructed)" * model.reconstructed
+    if not (written := writes_as(model)):
+        return (model.tokenizer or model.group or "") + marked
+    return f"{model.tokenizer}{marked}, writes as {written}" if model.tokenizer else f"writes as {written}"
+
+
+def is_checked(model: ModelVerdict) -> bool:
+    """Whether the counts, or the echo in their place, are evidence of the model."""
+    if {"gateway-counted", "echo-cut-by-openai"} & set(model.codes):
+        return False
+    return model.status == "measured" or "named-by-echo" in model.codes
+
+
+def disagreements(models: Iterable[ModelVerdict]) -> list[tuple[ModelVerdict, str]]:
+    """The models whose counts are not their own. A contradiction already says so."""
+    return [
+        (model, f"{model.id} reports counts that are not its own: {model.echo.detail}.")
+        for model in models
+        if model.echo and model.echo.outcome == "disagrees" and not is_contradicted(model)
+    ]
 
 
 def sale_of(model: ModelVerdict) -> str:

@@ -103,6 +103,7 @@ def step_for(suite: Suite, case: Case, probe: Probe[Any, Any], occasion: Occasio
 
 
 def _steps(suite: Suite, case: Case, probes: Probes, occasion: Occasion) -> Iterator[Step]:
+    occasion = occasion._replace(counts_in_doubt=probes.counts.is_in_doubt(case))
     for probe in probes.on(case.target):
         if step := step_for(suite, case, probe, occasion):
             occasion = occasion._replace(in_full=occasion.in_full or step.plan.kind == "full")

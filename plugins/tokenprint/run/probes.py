@@ -7,13 +7,12 @@ from tokenprint.errors import TokenprintError
 from tokenprint.method import METHODS, get_method
 from tokenprint.probes import Probe
 from tokenprint.probes.counts.probe import Counts
+from tokenprint.probes.echo import Echo
 from tokenprint.probes.essays import Essays
 from tokenprint.roster import Target
 from tokenprint.suite import Suite
 
 NewProbe = Callable[[Suite], Probe[Any, Any]]
-BUILT_IN: tuple[NewProbe, ...] = (Essays,)
-"""The probes that follow the counts, in the order in which they run."""
 
 
 class Probes:
@@ -21,7 +20,11 @@ class Probes:
         by_method = {name: Counts(suite, get_method(name)) for name in METHODS}
         self.counts = by_method[suite.config.method]
         """Every model gets this one. It runs first, and gives the model its status."""
-        self.others = [new(suite) for new in (*BUILT_IN, *added)]
+        # Probes do not import each other, so the two that name vocabularies are introduced here.
+        self.echo = echo = Echo(suite, self.counts.expected_of)
+        self.counts.naming_of = echo.naming
+        self.others: list[Probe[Any, Any]] = [echo, Essays(suite), *(new(suite) for new in added)]
+        """The probes that follow the counts, in the order in which they run."""
         self.by_series: dict[str, Probe[Any, Any]] = {p.series: p for p in (*by_method.values(), *self.others)}
         if len(self.by_series) < len(by_method) + len(self.others):
             raise TokenprintError("Two probes have one `series`. Give each its own.")

@@ -108,11 +108,12 @@ class Runner:
         if recording.metadata.stop_code in PASSING and not (last_chance or recording.metadata.departed):
             self._failed.append(_Failed(job, recording, clock.now()))
             return
-        if not (later := self._probes.on(job.case.target)[1:]):
+        if len(job.steps) == 1:
             give_up_its_place()
         case = await self._kept(job.case, first, recording)
-        occasion = job.occasion._replace(in_full=recording.metadata.kind == "full")
-        for probe in later if not recording.metadata.stopped else ():
+        in_doubt = self._probes.counts.is_in_doubt(case)
+        occasion = job.occasion._replace(in_full=recording.metadata.kind == "full", counts_in_doubt=in_doubt)
+        for probe in self._probes.on(case.target)[1:] if not recording.metadata.stopped else ():
             if step := step_for(self._suite, case, probe, occasion):
                 case = await self._kept(
                     case, step, await self._record(case, step, give_up_its_place, last_chance=False)

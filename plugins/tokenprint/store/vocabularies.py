@@ -1,11 +1,13 @@
 """The rows of vocabularies that the bundled library lacks: those named by `expect`, and the suite's own references."""
 
+from typing import Annotated
+
 from pydantic import Field
 
 from tokenprint.config.schema import InertText
 from tokenprint.errors import TokenprintError
 from tokenprint.files import portable_name, write_atomically
-from tokenprint.method import Method
+from tokenprint.method import Method, echo
 from tokenprint.references import Library, Reference, bundled_library
 from tokenprint.store.documents import DamagedFile, Stored, read_document
 from tokenprint.store.folder import Folder
@@ -20,6 +22,8 @@ class StoredVocabulary(Stored):
     sha256: InertText = ""
     rows: list[int] = Field(default_factory=list)
     rewritten: dict[str, dict[int, int]] = Field(default_factory=dict)
+    boundaries: dict[str, list[Annotated[int, Field(gt=0, lt=1 << 32)]]] = Field(default_factory=dict)
+    """Where its tokens end, by the echo's series."""
     unavailable: InertText | None = None
     """Why the vocabulary could not be had."""
     origin: InertText | None = None
@@ -31,10 +35,16 @@ class StoredVocabulary(Stored):
 
     def reference(self) -> Reference:
         origin = self.origin or self.source
-        return Reference(self.source, (), (), origin, self.sha256, tuple(self.rows), self.rewritten)
+        stored = self.boundaries.get(echo.SERIES, [])
+        boundaries = tuple(stored) if len(stored) == len(echo.WORDS) else ()
+        return Reference(
+            self.source, (), (), origin, self.sha256, tuple(self.rows), self.rewritten, boundaries=boundaries
+        )
 
     def encoded(self) -> bytes:
-        return self.model_dump_json(indent=1, exclude={"origin"} if not self.origin else None).encode()
+        return self.model_dump_json(
+            indent=1, exclude={name for name in ("origin", "boundaries") if not getattr(self, name)}
+        ).encode()
 
 
 def expectation_file(source: str, method: Method) -> str:

@@ -20,7 +20,7 @@ from tokenprint.verdicts.standing import LATEST_ATTEMPT_FAILED
 LIMITS = (
     "A swap between two models that share a vocabulary passes, unless the overhead or the model's reported name "
     "moves with it.",
-    "A relay that counts with the right vocabulary passes, whatever model answers.",
+    "Faked counts are seen only where the echo is asked and decides, which a model that reasons first prevents.",
     "A vocabulary can be reused across releases and by other makers, so a match shows lineage, never an exact model.",
     "A quick check reads five counts. It sees a second backend with a fifth of the traffic only about half the time, "
     "and can miss changes that cancel within a pack.",

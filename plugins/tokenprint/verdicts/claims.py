@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tokenprint.probes import Signal
+from tokenprint.probes.counts.naming.second_opinion import SecondOpinion
 from tokenprint.probes.counts.reporting.observations import Observation
 from tokenprint.probes.counts.reporting.survey import Survey
 from tokenprint.references import Library
@@ -49,10 +50,22 @@ def _label(observation: Observation) -> str:
     return plain_label(observation.target.declared_family or "")
 
 
+def _by_the_echo(observation: Observation, opinion: SecondOpinion) -> dict[str, Any]:
+    """Counts that were tampered with remain the model's reason, since they are a finding in themselves."""
+    if not (observation.measured or opinion.stands_in) or not opinion.naming.is_current:
+        return {}
+    lead = "It is not what it is sold as. " if observation.claimed.is_contradicted else ""
+    counts = "Its counts are another vocabulary's" if observation.measured else "It has no counts of its own"
+    reason = f"{lead}It writes as {opinion.label}: {opinion.naming.reason}. {counts}, so that is the only signal."
+    return {"claim": "family", "family": opinion.label, "confidence": "moderate", "reason": reason}
+
+
 class Claims:
     def __init__(self, library: Library, survey: Survey) -> None:
         self._library, self._survey = library, survey
-        settled = [each for each in survey.observations if each.settled and not each.is_gateways_count]
+        settled = [
+            each for each in survey.observations if each.settled and not (each.is_gateways_count or each.writes_as)
+        ]
         self._members = _Witnesses(settled, self._group)
         self._twins = _Witnesses(settled, lambda each: each.signature)
 
@@ -85,6 +98,8 @@ class Claims:
 
     def of(self, observation: Observation, signals: Iterable[Signal]) -> dict[str, Any]:
         """The verdict's claim, family, confidence and reason. A model that was not measured gets none."""
+        if observation.writes_as and (opinion := observation.claimed.by_echo):
+            return _by_the_echo(observation, opinion)
         if not observation.measured:
             return {}
         if not observation.settled:
@@ -116,6 +131,8 @@ class Claims:
             )
         if not observation.track.latest_full:
             return "moderate", "The strings were counted in three batches, and not one by one."
+        if observation.agreement == "agrees":
+            return "very-high", "The match is exact, and its replies end where that vocabulary's tokens do."
         if witness := self._contract_witness(observation):
             return "very-high", (
                 f"Its serving contract equals that of {witness} and of no other group there, "

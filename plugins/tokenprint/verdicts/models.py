@@ -75,9 +75,13 @@ def verdict_of_unmeasured(case: Case, probes: Probes, parent: ModelVerdict | Non
 
 
 def _findings(case: Case, probes: Probes, signals: Mapping[str, Signal], now: datetime) -> Iterator[Finding]:
+    named = any(finding.code == "named-by-echo" for finding in signals[probes.counts.series].findings)
     for probe in probes.on(case.target):
         if probe.required:
-            yield from standing.on_evidence(case, probe, signals[probe.series].fields.get("reason"), now)
+            found = standing.on_evidence(case, probe, signals[probe.series].fields.get("reason"), now)
+            yield from (
+                each for each in found if not (named and probe is probes.counts and each.code == "unmeasurable")
+            )
     for series in case.tracks:
         remarks = signals[series].about_change if series in signals else ()
         yield from standing.on_acceptance(case, probes.by_series[series], remarks)
@@ -107,8 +111,8 @@ def _change(case: Case, probe: Probe[Any, Any]) -> str | None:
 
 
 def _overall_change(case: Case, probes: Probes) -> str | None:
-    changes = (_change(case, probes.by_series[series]) for series in case.tracks if series != probes.counts.series)
-    own = _change(case, probes.counts)
+    changes = [_change(case, probes.by_series[series]) for series in case.tracks if series != probes.counts.series]
+    own = _change(case, probes.counts) or (_change(case, probes.echo) if probes.echo.series in case.tracks else None)
     return next((change for change in (own, *changes) if change not in (None, "new", "unchanged")), own)
 
 
@@ -121,7 +125,7 @@ def _was_swapped(case: Case, probes: Probes) -> bool:
 def _other_probes(case: Case, probes: Probes, signals: Mapping[str, Signal]) -> dict[str, ProbeResult]:
     results = {}
     for probe in probes.on(case.target)[1:]:
-        if probe.accepted_type:
+        if probe.accepted_type and probe is not probes.echo:
             run = case.shown(probe)
             status = run.status if run else "unreachable"
             results[probe.name] = ProbeResult(

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from tokenprint.findings import Check, Control, Part, State
 from tokenprint.probes.counts.reporting.schema import (
+    EchoVerdict,
     Expectation,
     Group,
     MethodEntry,
@@ -58,6 +59,8 @@ class ModelVerdict(Part):
     """
     sold_as: SoldAs | None = None
     """Null where nothing names a family."""
+    echo: EchoVerdict | None = None
+    """The vocabulary that its output shows. Null where the echo was not asked."""
     served_as: str | None = None
     """The name that the endpoint itself gives the model."""
     tokenizer: str | None = None

@@ -2,12 +2,32 @@
 
 import json
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
+from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 from tokenprint.vocabularies.patterns import Pattern
 
 Counter = Callable[[str], int]
+
+
+@dataclass(frozen=True)
+class Splitter:
+    """A counter that can also show where it splits."""
+
+    encode: Callable[[str], Sequence[int]]
+    spell: Callable[[int], Sized]
+    """A token as the vocabulary writes it. For ASCII, that is as long as the text that it stands for."""
+
+    def __call__(self, text: str) -> int:
+        return len(self.encode(text))
+
+    def ends(self, text: str) -> list[int] | None:
+        """Where each token of an ASCII text ends. None where the tokens do not spell the text."""
+        lengths = [len(self.spell(token)) for token in self.encode(text)]
+        added = sum(lengths) - len(text)  # SentencePiece puts a space in front.
+        return [end - added for end in accumulate(lengths)] if text.isascii() and added in (0, 1) else None
 
 
 class Underspecified(Exception):
@@ -21,9 +41,11 @@ def rank_counter(ranks: dict[bytes, int], pattern: Pattern) -> Counter:
     if len(set(ranks.values())) < len(ranks) or any(bytes([byte]) not in ranks for byte in range(256)):
         raise ValueError("its ranks repeat, or leave out a byte")
     encoding = tiktoken.Encoding("ranks", pat_str=pattern.regex, mergeable_ranks=ranks, special_tokens={})
-    if pattern.nfc:
-        return lambda text: len(encoding.encode_ordinary(unicodedata.normalize("NFC", text)))
-    return lambda text: len(encoding.encode_ordinary(text))
+
+    def encode(text: str) -> list[int]:
+        return encoding.encode_ordinary(unicodedata.normalize("NFC", text) if pattern.nfc else text)
+
+    return Splitter(encode, encoding.decode_single_token_bytes)
 
 
 def tokenizer_json_counter(document: dict[str, Any]) -> Counter:
@@ -34,7 +56,7 @@ def tokenizer_json_counter(document: dict[str, Any]) -> Counter:
     tokenizer: Any = tokenizers.Tokenizer.from_str(json.dumps(plain))
     # tokenizers 1.0 moved `encode`, and transformers still requires an earlier release.
     encoder = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
-    return lambda text: len(encoder.encode(text, add_special_tokens=False).ids)
+    return Splitter(lambda text: encoder.encode(text, add_special_tokens=False).ids, encoder.id_to_token)
 
 
 def sentencepiece_counter(content: bytes) -> Counter:
@@ -42,7 +64,7 @@ def sentencepiece_counter(content: bytes) -> Counter:
 
     processor = sentencepiece.SentencePieceProcessor()
     processor.LoadFromSerializedProto(content)
-    return lambda text: len(processor.EncodeAsIds(text))
+    return Splitter(processor.EncodeAsIds, processor.IdToPiece)
 
 
 def byte_pair_counter(

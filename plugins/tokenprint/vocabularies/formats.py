@@ -11,6 +11,7 @@ from typing import Any
 from tokenprint.errors import TokenprintError
 from tokenprint.vocabularies.counters import (
     Counter,
+    Splitter,
     Underspecified,
     rank_counter,
     sentencepiece_counter,
@@ -65,6 +66,10 @@ class Vocabulary:
     count: Counter = field(repr=False)
     """Tokens in a text, with no special tokens added and nothing truncated or padded. Thread-safe."""
     sha256: str
+
+    def token_ends(self, text: str) -> list[int] | None:
+        """Where each token of an ASCII text ends, if this vocabulary can tell."""
+        return self.count.ends(text) if isinstance(self.count, Splitter) else None
 
 
 def load_file(path: str | Path, *, pattern: str | None = None) -> Vocabulary:

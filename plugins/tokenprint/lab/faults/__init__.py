@@ -58,6 +58,7 @@ from tokenprint.lab.faults.shaping import (
     WrappedInData,
 )
 from tokenprint.lab.faults.streaming import CutOff, StreamError, Streams
+from tokenprint.lab.faults.writing import CutsItself, Declines, HiddenOpening, Preamble, Slips
 
 __all__ = [
     "AddsFields",
@@ -65,7 +66,9 @@ __all__ = [
     "CachedTokens",
     "Compressed",
     "CutOff",
+    "CutsItself",
     "DailyLimit",
+    "Declines",
     "DeeplyNested",
     "Drip",
     "EchoesKey",
@@ -77,6 +80,7 @@ __all__ = [
     "FlippingOverhead",
     "GatewayEstimate",
     "HangsUp",
+    "HiddenOpening",
     "HiddenOutput",
     "Huge",
     "IgnoresCap",
@@ -95,6 +99,7 @@ __all__ = [
     "OutputLimitReached",
     "OverheadStep",
     "Padded",
+    "Preamble",
     "RateLimit",
     "Redirect",
     "Refuses",
@@ -107,6 +112,7 @@ __all__ = [
     "Rewrites",
     "Rounded",
     "SecondBackend",
+    "Slips",
     "Slots",
     "StatesCost",
     "StreamError",

@@ -5,6 +5,7 @@ from random import Random
 
 from tokenprint.lab.exchange import Answer, Request, Response
 from tokenprint.lab.templates import Template
+from tokenprint.lab.writing import Draft
 from tokenprint.vocabularies import Vocabulary
 
 
@@ -43,6 +44,9 @@ class Fault:
 
     def prepare(self, turn: Turn) -> None:
         """Change what is counted, or what counts it."""
+
+    def compose(self, draft: Draft, turn: Turn) -> None:
+        """Change what the model writes, or how it is cut off."""
 
     def recount(self, count: int, turn: Turn) -> int | None:
         """Return the count to report, or None to leave it out."""

@@ -1,23 +1,26 @@
 """The counts probe, as the rest of tokenprint sees it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
+from tokenprint.config.presets import presets
 from tokenprint.method import Method, Rows
-from tokenprint.probes import Derived, Explanation, Occasion, Plan, Probe
+from tokenprint.probes import Derived, Explanation, Naming, Occasion, Plan, Probe
 from tokenprint.probes.counts import fingerprint
 from tokenprint.probes.counts.asking.planning import plan_counts
 from tokenprint.probes.counts.fingerprint import Fingerprint
+from tokenprint.probes.counts.naming.diagnosis import diagnose
 from tokenprint.probes.counts.naming.expectations import HUB_ID, Expectations
-from tokenprint.probes.counts.naming.matching import check_expectation, match
+from tokenprint.probes.counts.naming.matching import check_expectation, could_be_a_gateways, match
 from tokenprint.probes.counts.naming.sales import contradicts_label, sale_of
+from tokenprint.probes.counts.naming.second_opinion import SecondOpinion
 from tokenprint.probes.counts.proof.measurement import Measurement, derive, rows_hash
 from tokenprint.probes.counts.proof.readings import ask_of, reading_of
 from tokenprint.probes.counts.reporting import wording
-from tokenprint.probes.counts.reporting.observations import Claimed, Observation, claimed_of
+from tokenprint.probes.counts.reporting.observations import Claimed, Observation
 from tokenprint.probes.counts.reporting.survey import Survey, survey
-from tokenprint.references import Library, sold_as
+from tokenprint.references import Library, Reference, sold_as
 from tokenprint.review import Case, Comparison, Doubt, Run
 from tokenprint.roster import Target
 from tokenprint.store.cassettes import Cassette, Stretch
@@ -39,6 +42,8 @@ class Counts(Probe[Measurement, Fingerprint]):
         self.expectations = Expectations(suite, method)
         self.also_known: tuple[Rows, ...] = ()
         """Rows besides the references' that five requests may confirm."""
+        self.naming_of: Callable[[Case, str], Naming | None] = lambda case, since: None
+        """What a model's output has shown of its vocabulary since the run with this stamp."""
 
     @cached_property
     def library(self) -> Library:
@@ -94,7 +99,7 @@ class Counts(Probe[Measurement, Fingerprint]):
         for other in others:
             if isinstance(other.judge, Counts) and (doubt := self._unlike(other.judge, other.accepted, run)):
                 return doubt
-        claimed = self._claimed(target, run)
+        claimed = self._claimed(case, run)
         if target.strict and claimed.is_contradicted:
             return Doubt(next(wording.findings_on_claims(claimed, [])))
         if self.suite.in_ci and target.strict and not (others or target.expect or target.unmeasurable):
@@ -139,12 +144,38 @@ class Counts(Probe[Measurement, Fingerprint]):
         summary = wording.summary(self.library, measurement.rows, measurement.overheads, measurement.provider)
         return f"{summary}; named {names}" if names else summary
 
-    def _claimed(self, target: Target, run: Run[Measurement] | None) -> Claimed:
-        return claimed_of(self.library, self.expectations, self.suite.config.controls.exceptions, target, run)
+    def expected_of(self, target: Target) -> Reference | None:
+        expected = self.expectations.get(target.expect) if target.expect else None
+        return expected if isinstance(expected, Reference) else None
+
+    def _second_opinion(self, case: Case, run: Run[Measurement] | None) -> SecondOpinion | None:
+        """What a model wrote before its counts last changed may be another model's."""
+        if not run or not run.answered or len(case.tracks) < 2:
+            return None
+        swaps = [after.stamp for _, after, how in case.track(self).turns if how.cause != "template"]
+        if not (naming := self.naming_of(case, max(swaps, default=""))):
+            return None
+        fault = None if run.valid else diagnose(self.library, run.result)[0]
+        return SecondOpinion(self.library, naming, run.result, fault)
+
+    def _claimed(self, case: Case, run: Run[Measurement] | None) -> Claimed:
+        target = case.target
+        expected = self.expectations.get(target.expect) if target.expect else None
+        excuse = self.suite.config.controls.exceptions.get(target.id)
+        return Claimed(self.library, target, expected, excuse, run, self._second_opinion(case, run))
+
+    def is_in_doubt(self, case: Case) -> bool:
+        """Whether the latest counts cannot be taken as the model's own."""
+        if not (run := case.track(self).latest_answer) or not run.valid:
+            return run is not None
+        endpoint, opinion = self.suite.config.endpoints[case.target.endpoint], self._second_opinion(case, run)
+        is_openai = endpoint.preset == "azure" or endpoint.url == presets()["openai"]["url"]
+        disputed = opinion and (opinion.agreement == "disagrees" or opinion.may_be_a_gateways_cut)
+        return bool(disputed) or (could_be_a_gateways(self.library, run.result) and not is_openai)
 
     def assess(self, cases: Sequence[Case]) -> Survey:
         observations = [
-            Observation(case, case.track(self), self._claimed(case.target, case.shown(self)), case.standing(self))
+            Observation(case, case.track(self), self._claimed(case, case.shown(self)), case.standing(self))
             for case in cases
         ]
         return survey(self.library, self.expectations, observations, self.suite.config.controls)

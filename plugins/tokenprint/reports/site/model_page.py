@@ -10,7 +10,7 @@ from tokenprint.method import get_method
 from tokenprint.reports.site.grids import VectorTables
 from tokenprint.reports.site.phrases import overheads_of
 from tokenprint.reports.site.strings import visible
-from tokenprint.reports.wording import counts_as, measured_when, sale_of
+from tokenprint.reports.wording import measured_when, sale_of
 from tokenprint.verdicts.schema import ModelVerdict, Report
 
 _visible_message = cache(visible)
@@ -29,14 +29,16 @@ class Subtraction:
 
 def _facts(model: ModelVerdict, group_size: int) -> list[tuple[str, str]]:
     expect, writing, clean = (model.expect, model.writing, sum(cost is not None for cost in model.rows.values()))
+    marked = " (reconstructed)" * model.reconstructed
     facts = {
         "Status": model.status,
         "Fault": model.fault,
         "Recorded": measured_when(model),
         "Change": model.change,
         "Sold as": model.sold_as and f"{sale_of(model)} ({model.sold_as.detail})",
+        "Echo": model.echo and f"{model.echo.outcome} ({model.echo.detail})",
         "Named by the endpoint": model.served_as,
-        "Reference": model.tokenizer and f"{counts_as(model)}, equal on all {clean} clean rows",
+        "Reference": model.tokenizer and f"{model.tokenizer}{marked}, equal on all {clean} clean rows",
         "Group": model.group and f"{model.group} ({group_size} measured model{'s' * (group_size != 1)})",
         "Signature": model.signature or (clean and f"none: {clean} of {len(model.rows)} rows are clean"),
         "Overhead": model.overheads and f"{overheads_of(model)} tokens",

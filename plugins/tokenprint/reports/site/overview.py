@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from tokenprint.config.schema import Controls
 from tokenprint.findings import Control, State
 from tokenprint.reports.site.grids import MOST_GROUPS_MAPPED, heat_map
-from tokenprint.reports.wording import spending_of
+from tokenprint.reports.wording import disagreements, spending_of
 from tokenprint.verdicts.schema import ModelVerdict, Report
 
 
@@ -32,7 +32,9 @@ def _findings(models: list[ModelVerdict]) -> list[tuple[ModelVerdict, str]]:
     """A contradiction comes first. Then come those that fail the run, with a change before an outage."""
     found = [(model, check) for model in models for check in model.problems]
     found.sort(key=lambda each: (each[1] != "expect", not each[0].strict, each[1] == "measurable"))
-    return [(model, model.problems[check]) for model, check in found]
+    problems = [(model, model.problems[check]) for model, check in found]
+    leading = sum(check == "expect" for _, check in found)
+    return [*problems[:leading], *disagreements(models), *problems[leading:]]
 
 
 def overview(report: Report) -> dict[str, object]:

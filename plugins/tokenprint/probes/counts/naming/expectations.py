@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from tokenprint.errors import TokenprintError
-from tokenprint.method import Method
+from tokenprint.method import Method, echo
 from tokenprint.references import Reference
 from tokenprint.roster import Target
 from tokenprint.store import MODELS_FILE
@@ -91,6 +91,5 @@ class Expectations:
             return stored.model_copy(update={"unavailable": str(error)})
         reference = reference_from(source, source, vocabulary, self._method)
         rewritten = {name: dict(moved) for name, moved in reference.rewritten.items()}
-        return stored.model_copy(
-            update={"sha256": reference.sha256, "rows": list(reference.rows), "rewritten": rewritten}
-        )
+        figures = {"rows": list(reference.rows), "boundaries": {echo.SERIES: list(reference.boundaries)}}
+        return stored.model_copy(update={"sha256": reference.sha256, "rewritten": rewritten, **figures})

@@ -180,7 +180,8 @@ def reproducibility_control(
 
 
 def corruption_control(observations: Sequence[Observation], settings: Controls) -> Control:
-    runs = [each.run for each in observations if each.run and not (each.run.skipped or each.claimed.exception)]
+    counted = (each for each in observations if not (each.claimed.exception or each.claimed.is_named_without_counts))
+    runs = [each.run for each in counted if each.run and not each.run.skipped]
     statuses = Counter(run.status for run in runs)
     rows = [run.result.rows for run in runs if run.valid]
     shares = (

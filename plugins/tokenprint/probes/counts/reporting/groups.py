@@ -54,11 +54,14 @@ def neighbours_of(library: Library, grouping: Grouping) -> dict[Rows, list[Neigh
     return neighbours
 
 
-def describe_groups(library: Library, grouping: Grouping, measured: Sequence[Observation]) -> list[Group]:
-    method = library.method
+def describe_groups(library: Library, grouping: Grouping, observations: Sequence[Observation]) -> list[Group]:
+    method, rows_of = library.method, dict(grouping.rows_of)
     members: dict[str, list[Observation]] = defaultdict(list)
-    for each in measured:
-        if group := grouping.group_of.get(each.rows):
+    for each in observations:
+        if written := each.writes_as:
+            members[written.name].append(each)
+            rows_of.setdefault(written.name, written.rows or (None,) * len(method.ids))
+        elif each.measured and (group := grouping.group_of.get(each.rows)):
             members[group].append(each)
     links: dict[str, list[Link]] = defaultdict(list)
     for one, other in grouping.links:
@@ -70,8 +73,8 @@ def describe_groups(library: Library, grouping: Grouping, measured: Sequence[Obs
             name=name,
             reference=library.find(name) is not None,
             models=sorted(each.target.id for each in models),
-            signatures=sorted({each.signature for each in models if each.signature}),
-            rows=dict(zip(method.ids, grouping.rows_of[name], strict=True)),
+            signatures=sorted({each.signature for each in models if each.signature and not each.writes_as}),
+            rows=dict(zip(method.ids, rows_of[name], strict=True)),
             links=links[name],
         )
         for name, models in members.items()

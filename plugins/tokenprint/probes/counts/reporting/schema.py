@@ -4,6 +4,7 @@ from tokenprint.findings import Part
 from tokenprint.method import MethodName
 from tokenprint.probes.counts.naming.matching import Expected
 from tokenprint.probes.counts.naming.sales import SaleOutcome
+from tokenprint.probes.counts.naming.second_opinion import Agreement
 
 RowMap = dict[str, int | None]
 
@@ -25,6 +26,16 @@ class SoldAs(Part):
     label: str
     """Its `expect`, else its `family`, else the family that its name gives."""
     outcome: SaleOutcome
+    detail: str
+
+
+class EchoVerdict(Part):
+    tokenizer: str | None
+    """The one vocabulary that the model writes with."""
+    candidates: list[str]
+    """That one, or all of those that the echo cannot tell apart."""
+    outcome: Agreement
+    """Against the counts."""
     detail: str
 
 

@@ -16,6 +16,7 @@ from tokenprint.probes.counts.naming.grouping import Grouping
 from tokenprint.probes.counts.reporting import controls, groups, wording
 from tokenprint.probes.counts.reporting.notes import GATEWAY_CAVEAT, notes_on
 from tokenprint.probes.counts.reporting.observations import Observation
+from tokenprint.probes.counts.reporting.schema import EchoVerdict
 from tokenprint.references import Library
 from tokenprint.store.vocabularies import expectation_file
 
@@ -28,6 +29,17 @@ class Survey(Assessment):
     grouping: Grouping = field(default_factory=Grouping)
     sections: Mapping[str, Any] = field(default_factory=dict)
     """Values for the report's own fields."""
+
+
+def _of_the_echo(observation: Observation) -> dict[str, Any]:
+    if not (opinion := observation.claimed.opinion):
+        return {}
+    names = [each.name for each in opinion.references]
+    tokenizer = names[0] if len(names) == 1 else None
+    echo = EchoVerdict(tokenizer=tokenizer, candidates=names, outcome=opinion.agreement, detail=opinion.description)
+    if not observation.writes_as:
+        return {"echo": echo}
+    return {"echo": echo, "group": observation.writes_as.name, "observed": f"By the echo, {opinion.description}."}
 
 
 class _Surveyor:
@@ -54,6 +66,7 @@ class _Surveyor:
         if run and run.status == "unmeasurable":
             fault, reason = diagnose(self.library, run.result)
             fields |= {"fault": fault, "reason": reason, "counts": run.result.counts}
+            findings += wording.findings_on_claims(claimed, [])
         elif observation.measured:
             fields |= self._measured(observation) | {"provisional": not reproduced}
             twins = self.twins_of(observation) if claimed.is_contradicted or observation.change else []
@@ -61,7 +74,8 @@ class _Surveyor:
             change = observation.change
             if twins and change and change.run is run and change.comparison.cause in ("tokenizer", "provider"):
                 about_change = [wording.counts_exactly_as(twins)]
-            findings += [] if discerning else [GATEWAY_CAVEAT]
+            findings += [] if discerning or claimed.by_echo or observation.agreement == "agrees" else [GATEWAY_CAVEAT]
+        fields |= _of_the_echo(observation)
         return Signal(findings=findings, fields=fields, about_change=about_change)
 
     def _measured(self, observation: Observation) -> dict[str, Any]:
@@ -82,7 +96,7 @@ class _Surveyor:
 
     def _contradictions(self, observation: Observation) -> list[str]:
         target, claimed, found = observation.target, observation.claimed, []
-        if claimed.is_contradicted and claimed.expect:
+        if claimed.is_contradicted and claimed.expect and not claimed.by_echo:
             found.append(f"It {claimed.expect.detail} from its `expect`, {claimed.expect.source}.")
         elif claimed.is_contradicted and claimed.sold_as:
             found.append(f"It contradicts what it is sold as: {claimed.sold_as.detail}.")
@@ -102,7 +116,7 @@ def survey(
         each.target.id: controls.reproduced_since(each, settings, now) for each in observations
     }
     divergence, discerning = controls.divergence_control(observations, settings)
-    described = groups.describe_groups(library, surveyor.grouping, measured)
+    described = groups.describe_groups(library, surveyor.grouping, observations)
     sources = {source for each in observations if (source := each.target.expect or each.target.hub_id)}
     return Survey(
         signals={
@@ -122,7 +136,9 @@ def survey(
         grouping=surveyor.grouping,
         sections={
             "groups": described,
-            "resolving_power": groups.resolving_power(measured, described),
+            "resolving_power": groups.resolving_power(
+                [each for each in observations if each.measured or each.writes_as], described
+            ),
             "method": groups.describe_method(library.method),
             "references": groups.describe_references(library),
         },

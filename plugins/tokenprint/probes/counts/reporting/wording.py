@@ -76,7 +76,7 @@ def counts_exactly_as(twins: list[str]) -> str:
 def findings_on_claims(claimed: Claimed, twins: list[str]) -> Iterator[Finding]:
     """`twins` are the suite's other models with the very same rows."""
     model, expect, run = claimed.target.id, claimed.expect, claimed.run
-    if not run or not run.valid:
+    if not run or not (run.valid or claimed.by_echo):
         return
     if expect and expect.outcome == "undecided":
         yield Finding(
@@ -87,7 +87,15 @@ def findings_on_claims(claimed: Claimed, twins: list[str]) -> Iterator[Finding]:
     library, rows = claimed.library, run.result.rows
     same = [f"It counts exactly as {some_of(twins)}."] if twins else []
     either = "Either another model is served, or the serving layer counts with another vocabulary."
-    if expect and isinstance(claimed.expected, Reference):
+    setting = "correct its `family`" if claimed.target.family else "give it an `expect`"
+    deliberate = f"If this is deliberate, {setting} in models.toml, or give the reason under [controls] exceptions."
+    if claimed.by_echo:
+        lines = [
+            f"{model} contradicts what it is sold as, {claimed.sold_as.label}: {claimed.by_echo.description}.",
+            "Either another model is served, or a gateway cuts off replies with that vocabulary.",
+            "Correct `expect` in models.toml if it is wrong." if expect else deliberate,
+        ]
+    elif expect and isinstance(claimed.expected, Reference):
         lines = [
             f"{model} contradicts expect = {expect.source!r}: it {expect.detail}",
             f"The measured vector {match(library, rows).describe()}.",
@@ -97,13 +105,7 @@ def findings_on_claims(claimed: Claimed, twins: list[str]) -> Iterator[Finding]:
             f"Correct `expect` in models.toml if it is wrong, or measure again: {command('--measure', model)}",
         ]
     else:
-        setting = "correct its `family`" if claimed.target.family else "give it an `expect`"
-        lines = [
-            f"{model} contradicts what it is sold as: {claimed.sold_as.detail}.",
-            *same,
-            either,
-            f"If this is deliberate, {setting} in models.toml, or give the reason under [controls] exceptions.",
-        ]
+        lines = [f"{model} contradicts what it is sold as: {claimed.sold_as.detail}.", *same, either, deliberate]
     yield Finding("contradicted", "\n  ".join(lines), "expect")
 
 

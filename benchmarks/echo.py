@@ -21,7 +21,12 @@ from tokenprint.references import bundled_library
 
 LIBRARY = bundled_library(get_method())
 CHAT = {reference.name: reference for reference in LIBRARY if reference.boundaries}
-PREAMBLES = ("Sure! Here is the text:\n\n", "Okay.\n", "Here you go: ", "Certainly, I will repeat it exactly as asked.\n\n")
+PREAMBLES = (
+    "Sure! Here is the text:\n\n",
+    "Okay.\n",
+    "Here you go: ",
+    "Certainly, I will repeat it exactly as asked.\n\n",,
+)
 Recipe = Callable[[random.Random], list[faults.Fault]]
 FAULTS: dict[str, Recipe] = {
     "none": lambda _: [],

@@ -31,6 +31,9 @@ _LABELLED = re.compile(
         (\s*[:=]\s*[`'"]?|\s+[`'"]|\s+(?=\S*\d))[^\s`'",]+""",
     re.I | re.X,
 )
+_ADDRESS = re.compile(r"://|\w\.[\w-]+\.\w|\w:\d{2,5}\b|\.(internal|local|lan|corp)\b")
+_OWN_PLACE = re.compile(r"arn:|[/~\\]|[A-Za-z]:[/\\]")
+"""A model that is named by an ARN or a file's full path was named by its owner."""
 _PUBLIC_NAME = re.compile(r"[\w .+()-]{1,80}(:[\w.-]{1,40})?(@\w{1,12})?", re.A)
 _PRIVATE_IN_A_NAME = re.compile(
     r"^ft:|[.:]ft-|[a-z\d]{20}|\d{9}|\b(sk|hf|gsk|org|proj)[-_]|\d+(\.\d+){3}|\.(com|net|org|io|ai|example|internal|local|lan|corp)\b",
@@ -75,6 +78,10 @@ def _without(secrets: Iterable[str], text: str) -> str:
     return text
 
 
+def _hashed(text: str) -> str:
+    return f"private-{hashlib.sha256(text.encode(errors='replace')).hexdigest()[:8]}"
+
+
 class Redactor:
     """Removes known secrets, parts of keys, and anything shaped like a secret or an account id."""
 
@@ -89,7 +96,9 @@ class Redactor:
         return Redactor(self._keys, [*self._private, *private])
 
     def provider_name(self, text: str) -> str:
-        """A provider's name as a reply gives it. It is needed for pinning, so only a key is taken out."""
+        """A provider's name as a reply gives it. It is needed for pinning, so only a key or an address is hidden."""
+        if _ADDRESS.search(text):
+            return _hashed(text)
         return printable(self.without_keys(text))[:_LONGEST_TEXT]
 
     def model_name(self, text: str) -> str:
@@ -98,10 +107,10 @@ class Redactor:
         A name that could still be private becomes a hash, which shows a change just as well.
         """
         name = re.split(r"[/\\]", text.strip().rstrip("/"))[-1]
-        opaque = text.startswith("arn:") or _PRIVATE_IN_A_NAME.search(name) or self.without_keys(name) != name
+        opaque = _OWN_PLACE.match(text) or _PRIVATE_IN_A_NAME.search(name) or self.without_keys(name) != name
         if _PUBLIC_NAME.fullmatch(name) and not opaque:
             return name
-        return f"private-{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:8]}"
+        return _hashed(name)
 
     def without_keys(self, text: str) -> str:
         return _without(self._keys, text)

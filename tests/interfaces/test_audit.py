@@ -85,7 +85,8 @@ def test_an_honest_relay_passes_at_five_requests_a_model(lab, tmp_path):
     result = run("audit", "--url", lab.url, "--out", tmp_path, "--json")
     assert (result.exit_code, "4 fit their names" in result.stderr) == (0, True)
     assert {model["sold_as"]["outcome"] for model in json.loads(result.stdout)["models"]} == {"fits"}
-    assert Counter(r.model for r in lab.requests if r.method == "POST") == dict.fromkeys(lab.models, 5)
+    counting = (r.model for r in lab.requests if r.method == "POST" and not r.text.startswith("Repeat"))
+    assert Counter(counting) == dict.fromkeys(lab.models, 5)
 
 
 @pytest.mark.parametrize(
@@ -161,3 +162,59 @@ def test_the_real_catalogue_served_honestly(lab, tmp_path):
     named = {model.model: model.tokenizer for model in audit.summary.asked if model.tokenizer}
     assert (named, len(named) >= 275) == (served, True)
     assert [model.model for model in audit.summary.contradicted if model.model in served] == []
+
+
+@pytest.mark.parametrize(
+    "listed",
+    [
+        {"hugging_face_id": "Qwen/Qwen3-8B"},
+        {"aliases": ["gpt-4o"]},
+        {"architecture": {"tokenizer": "Router"}},
+        {"architecture": {"tokenizer": "Qwen3", "output_modalities": ["text", "image"]}},
+    ],
+)
+def test_the_sellers_list_cannot_excuse_a_fake(lab, tmp_path, listed):
+    lab.models.update({"gpt-4o": LabModel("o200k"), "gpt-5": LabModel("qwen2", listed=listed)})
+    assert [model.model for model in tokenprint.audit(lab.url, out=tmp_path).summary.contradicted] == ["gpt-5"]
+
+
+@pytest.mark.parametrize(
+    ("asked", "named", "passes"),
+    [
+        ("gpt-5", "gpt-4o-mini", False),
+        ("gpt-4o", "gpt-4o-mini-2024-07-18", False),
+        ("gpt-4o", "qwen3-32b", False),
+        ("gpt-4o", "gpt-4o-2024-08-06", True),
+        ("gpt-4.1", "openai/gpt-41", True),
+        ("gpt-5-chat-latest", "gpt-5.1", True),
+        ("gpt-4o", "deployment-7", True),
+    ],
+)
+def test_replies_that_name_another_model_are_no_pass(lab, tmp_path, asked, named, passes):
+    lab.models[asked] = LabModel("o200k", reports_as=named)
+    result = run("audit", "--url", lab.url, "--out", tmp_path)
+    assert (result.exit_code == 0, "itself names it" not in result.stdout) == (passes, passes)
+
+
+def test_each_pattern_must_match_a_model(lab, tmp_path):
+    lab.models.update(honest_models())
+    assert "GPT-4o" in run("audit", "--url", lab.url, "--out", tmp_path, "--include=llama*", "--include=GPT-4o").stderr
+
+
+def test_a_later_audit_keeps_what_the_user_added(lab, tmp_path):
+    lab.models["house"] = LabModel("llama3")
+    assert tokenprint.audit(lab.url, out=tmp_path).passed
+    run("add", "relay/house", "--expect", "qwen2", "--suite", tmp_path)
+    assert [model.model for model in tokenprint.audit(lab.url, out=tmp_path).summary.contradicted] == ["house"]
+
+
+def test_a_private_address_or_path_in_a_reply_is_not_kept(lab, tmp_path):
+    lab.models["house"] = LabModel("llama3", provider="gpu7.hushhush.internal", reports_as="/srv/hushhush-v2.gguf")
+    assert tokenprint.audit(lab.url, out=tmp_path).passed
+    assert [path for path in tmp_path.rglob("*") if path.is_file() and b"hushhush" in path.read_bytes()] == []
+
+
+def test_a_fee_that_one_model_shows_is_expected_of_the_rest(lab, tmp_path):
+    lab.models.update({f"m{n}": LabModel("llama3", faults=[faults.StatesCost(2)]) for n in range(12)})
+    lab.latency = 0.02
+    assert tokenprint.audit(lab.url, out=tmp_path).report.spending.usd <= 10 + 2

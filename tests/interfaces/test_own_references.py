@@ -48,3 +48,9 @@ def test_a_model_in_someone_elses_report(measured, tmp_path):
 def test_bad_input_adds_nothing(measured, name, model, cause):
     assert cause in run("add-reference", name, model).stderr
     assert not (measured.root / "fingerprints/_references").exists()
+
+
+def test_a_name_does_not_clear_a_contradiction(measured):
+    assert measured.add("gpt-5", LabModel(without_its_last("llama3", 10))).run("--measure").ret == 1
+    run("add-reference", "acme1", "lab/closed")
+    assert (measured.run().ret, measured.model("gpt-5")["sold_as"]["outcome"]) == (1, "contradicts")

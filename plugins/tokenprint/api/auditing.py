@@ -1,7 +1,8 @@
 """Checking everything that one endpoint lists against what it is sold as."""
 
 import re
-from collections.abc import Callable, Sequence
+import tomllib
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ from tokenprint.reports.audit import AuditSummary, render_audit_page, summarise
 from tokenprint.roster import read_roster
 from tokenprint.scaffold import write_suite
 from tokenprint.store import MODELS_FILE, Folder
+from tokenprint.store.snapshots import Snapshot
 from tokenprint.suite import Suite
 from tokenprint.verdicts.gate import Outcomes, judge
 from tokenprint.verdicts.schema import Report
@@ -73,8 +75,7 @@ def audit(
     variables = {**Folder(Path()).variables(), _URL_VARIABLE: url}
     session = Session(replace(Suite.of_text(text, folder), in_ci=False, variables=variables))
     fetched = session.fetch_listings([_ENDPOINT])  # This comes first, so that a wrong URL or key leaves no folder.
-    if not fetched[_ENDPOINT].entries:
-        raise TokenprintError(f"{host} lists no model that matches {' or '.join(include)}. Widen --include.")
+    _check_listing(session.suite, fetched, host)
     priced = any(target.price for target in read_roster(session.suite, fetched).measurable)
     if budget is not None and not (priced or settings.get("max_requests")):
         raise TokenprintError(f"{host} lists no prices, so a budget in dollars cannot be kept. {_PRICE_CURE}")
@@ -94,16 +95,29 @@ def audit(
     return Audit(report, summary, page, session.live.servers_words)
 
 
+def _check_listing(suite: Suite, fetched: Mapping[str, Snapshot], host: str) -> None:
+    catalogue = next(each for each in suite.config.catalogues if each.endpoint == _ENDPOINT)
+    for pattern in catalogue.include:
+        if not any(map(catalogue.model_copy(update={"include": [pattern]}).selects, fetched[_ENDPOINT].entries)):
+            raise TokenprintError(f"{host} lists no model that matches {pattern}. Check --include; capitals matter.")
+    if not read_roster(suite, fetched).measurable:
+        raise TokenprintError(f"None of the models at {host} chats or embeds, so there is nothing to check.")
+
+
 def _models_file(folder: Path, url: str, host: str, settings: dict[str, Any], include: list[str]) -> str:
     endpoint = {"url_env": _URL_VARIABLE} if holds_a_credential(url) else {"url": url}
     endpoint |= {key: value for key, value in settings.items() if value is not None}
     if isinstance(endpoint.get("ca_file"), str):
         endpoint["ca_file"] = str(Path(endpoint["ca_file"]).resolve())
     stated_endpoint(None, endpoint, Config(), BUILT_IN_FORMATS)
-    heading = f"# tokenprint's audit of {host}. `pytest` replays it; `tokenprint audit` writes this file again.\n"
-    if (folder / MODELS_FILE).exists() and not read_config_text(folder / MODELS_FILE).startswith(heading):
+    heading, path = f"# tokenprint's audit of {host}. `pytest` replays it.\n", folder / MODELS_FILE
+    if not (earlier := read_config_text(path) if path.exists() else heading).startswith(heading):
         raise TokenprintError(f"{folder} holds another suite, or the audit of another host. Choose another --out.")
+    if path.exists():
+        Suite.open(folder)  # A mistake in the file is reported in the usual words.
+    # What the user has added since an earlier audit, such as a model's `expect`, is kept.
+    document = tomllib.loads(earlier)
     catalogue = {"endpoint": _ENDPOINT, "strict": True} | ({"include": include} if include else {})
-    return heading + tomlkit.dumps(
-        {"publish": False, "echo": True, "endpoints": {_ENDPOINT: endpoint}, "catalogues": [catalogue]}
-    )
+    others = [each for each in document.get("catalogues", []) if each.get("endpoint") != _ENDPOINT]
+    document |= {"endpoints": document.get("endpoints", {}) | {_ENDPOINT: endpoint}, "catalogues": [catalogue, *others]}
+    return heading + tomlkit.dumps({"publish": False, "echo": True} | document)

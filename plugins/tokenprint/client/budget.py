@@ -101,5 +101,7 @@ class Budgets:
             unpriced_tokens,
             f"the allowance of {unpriced_tokens} extra tokens for models with no `price` (`max_unpriced_tokens`)",
         )
+        self.dearest_surprise = 0.0
+        """The most that any one request has cost beyond its price. Another model's next request may do the same."""
         self.unpriced_tokens = 0
         """All the tokens, extra or not, that were billed with no known cost."""

@@ -132,4 +132,5 @@ def listed_from(entries: Sequence[Any]) -> list[Listed]:
             contract={p.rpartition(".")[2]: term for p in _CONTRACT_FIELDS if (term := _contract_term(dig(entry, p)))},
         )
         for entry in entries
+        if dig(entry, "id") != ""
     ]

@@ -110,7 +110,7 @@ class Meter:
         """The dollars and the extra tokens to set aside for one request."""
         # A cost may grow with the text, and doubling leaves room for replies that vary.
         growth = 2 * max(1, size / (self._longest_text or size or 1))
-        dollars = max(self._likely(size, cap), growth * self._dearest)
+        dollars = max(self._likely(size, cap), growth * self._dearest, self._budgets.dearest_surprise)
         known = bool(self._seen or self._remembered)
         steady = not self._ignores_cap and (self._remembered or len(self._seen) >= _REPLIES_THAT_SHOW_A_HABIT)
         if self._budgets.stated or not steady:
@@ -166,6 +166,7 @@ class Meter:
         self._seen.append(surplus)
         self._recent.append(surplus)
         self._surplus_spent += surplus.cost(self.price)
+        self._budgets.dearest_surprise = max(self._budgets.dearest_surprise, surplus.cost(self.price))
         self._dearest, self._most_tokens = max(self._dearest, dollars), max(self._most_tokens, tokens)
         self._longest_text, self._ignores_cap = max(self._longest_text, size), self._ignores_cap or output > cap
         if not (self.price or surplus.stated):

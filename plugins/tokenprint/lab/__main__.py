@@ -11,7 +11,7 @@ import click
 
 from tokenprint.errors import TokenprintError
 from tokenprint.lab.endpoint import Lab
-from tokenprint.lab.example import example_models
+from tokenprint.lab.example import example_models, honest_models
 
 
 @click.command()
@@ -27,9 +27,8 @@ def main(port: int, latency: float, size: int | None, catalogue: BinaryIO | None
     except (ValueError, LookupError, TypeError) as error:
         raise click.BadParameter('expected {"data": [{"id": ...}]}', param_hint="--catalogue") from error
     try:
-        examples = example_models()
-        copies = {name: replace(model) for name, model in zip(names, itertools.cycle(examples.values()))}
-        with Lab(copies or examples, latency=latency, port=port, catalogue=entries) as lab:
+        copies = {name: replace(model) for name, model in zip(names, itertools.cycle(honest_models().values()))}
+        with Lab(copies or example_models(), latency=latency, port=port, catalogue=entries) as lab:
             click.echo(lab.url)
             with suppress(KeyboardInterrupt):
                 threading.Event().wait()

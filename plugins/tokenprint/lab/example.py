@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from tokenprint.errors import TokenprintError
 from tokenprint.lab.endpoint import Lab
+from tokenprint.lab.faults import GatewayEstimate
 from tokenprint.lab.model import LabModel
 
 SWAP_VARIABLE = "TOKENPRINT_LAB_SWAP"
 
 
-def example_models() -> dict[str, LabModel]:
-    """Return the six models. TOKENPRINT_LAB_SWAP=model=vocabulary swaps a vocabulary; commas separate several."""
+def honest_models() -> dict[str, LabModel]:
+    """Return six models that count for themselves. TOKENPRINT_LAB_SWAP=model=vocabulary swaps a vocabulary; commas separate several."""
     models = {
         "llama-3": LabModel("llama3", "llama3"),
         "llama-3-tuned": LabModel("llama3", "chatml"),
@@ -30,6 +31,11 @@ def example_models() -> dict[str, LabModel]:
             )
         models[name] = replace(models[name], vocabulary=vocabulary)
     return models
+
+
+def example_models() -> dict[str, LabModel]:
+    """Return those, and a Qwen that is sold as GPT-4o by a relay that fakes its counts."""
+    return honest_models() | {"gpt-4o": LabModel("qwen2", faults=[GatewayEstimate("o200k")])}
 
 
 def example_lab(port: int = 0) -> Lab:

@@ -8,6 +8,8 @@ from tokenprint.references.names import Reading, read_name, rules
 from tokenprint.references.reference import Reference
 
 Fingerprints = frozenset[tuple[int, ...]]
+_CLOSED_MAKERS = ("openai", "anthropic")
+"""Nobody else can build on their models, so nothing in a seller's list excuses a model that bears such a name."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ def sold_as(library: Library, *names: str | None) -> Sale | None:
     if not any(sales):
         # Catalogues mislabel fine-tunes, so a label with no name behind it can confirm and cannot accuse.
         return labelled and replace(labelled, known=(), excluded=frozenset())
+    if sales[0] and sales[0].maker in _CLOSED_MAKERS and sales[0].excluded:
+        return sales[0]
     sale = reduce(_together, filter(None, sales))
     if None in sales[1:]:
         # The hub id names some other model, which may have extended the vocabulary.

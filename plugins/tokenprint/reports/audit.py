@@ -129,7 +129,7 @@ def describe_audit(report: Report, summary: AuditSummary, servers_words: Mapping
         yield f"For {some_of(names)}, the counts are the only evidence, as {why}."
     if summary.passed_over:
         unasked = some_of([model.model for model in summary.passed_over])
-        yield f"Aliases, variants and models that do not chat were not asked: {unasked}."
+        yield f"Variants, models that do not chat and models that are no longer listed were not asked: {unasked}."
     yield from (spending_of(report), "", summary.answer)
 
 

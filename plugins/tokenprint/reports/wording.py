@@ -32,7 +32,7 @@ def counts_as(model: ModelVerdict) -> str:
 
 def is_checked(model: ModelVerdict) -> bool:
     """Whether the counts, or the echo in their place, are evidence of the model."""
-    if {"gateway-counted", "echo-cut-by-openai"} & set(model.codes):
+    if {"gateway-counted", "echo-cut-by-openai", "names-another-model"} & set(model.codes):
         return False
     return model.status == "measured" or "named-by-echo" in model.codes
 

@@ -9,6 +9,7 @@ from tokenprint.config.schema import CatalogueEntry, Config, ModelEntry
 from tokenprint.errors import suggest
 from tokenprint.findings import Finding
 from tokenprint.redaction import without_account
+from tokenprint.references import sold_as
 from tokenprint.roster.selection import UNSELECTED, listing_subjects, news_between, only_selected, without_accounts
 from tokenprint.roster.targets import Roster, Target, plain_label
 from tokenprint.store import MODELS_FILE
@@ -138,8 +139,17 @@ def _from_catalogue(
         parent, reason = _stand_in(listed, present)
         if catalogue.text_only and listed.outputs != ["text"] and not (target.embeds or parent):
             reason = reason or f"It outputs {' and '.join(listed.outputs)}; set `text_only = false` to measure it."
+        if catalogue.strict and _is_a_known_chat_model(suite, listed):
+            parent, reason = None, None
         inherits = f"{endpoint}/{parent}" if parent else None
         yield replace(target, named=False, strict=catalogue.strict, inherits=inherits, passed_over=reason)
+
+
+def _is_a_known_chat_model(suite: Suite, listed: Listed) -> bool:
+    """Where every model must be right, a seller cannot spare one from the check by calling it an alias or a router."""
+    chats = "text" in listed.outputs and outputs_by_name(listed.id) == ["text"]
+    is_variant = listed.id.rpartition(":")[2] in _SERVING_VARIANTS
+    return chats and not is_variant and sold_as(suite.library, listed.id) is not None
 
 
 def _stand_in(listed: Listed, present: set[str]) -> tuple[str | None, str | None]:

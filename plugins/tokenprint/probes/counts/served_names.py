@@ -11,6 +11,7 @@ ServedAs = Mapping[str, Sequence[str]]
 
 _DECORATION = re.compile(r"^(\w+\.)?(anthropic|meta|amazon|mistral|cohere|deepseek|qwen|openai)\.|-v\d:\d$")
 _DATE = re.compile(r"[-@_](20\d\d)-?(\d\d)-?(\d\d)\b|-(\d{4})$")
+_SIZES = {"nano", "mini", "lite", "flash", "haiku", "sonnet", "opus"}
 _FILLER = {"latest", "free", "gguf", "meta", "models", "p", "v"}
 
 
@@ -40,6 +41,15 @@ def _is_among(name: str, known: Sequence[str], model: str) -> bool:
     spelling = _spelling(name, model)
     dates = {other.date for each in known if (other := _spelling(each, model))[:2] == spelling[:2]}
     return bool(dates) and (not spelling.date or spelling.date in dates or dates == {None})
+
+
+def is_another_release(name: str, model: str) -> bool:
+    """Whether a name gives another version or size than the model's own does. A name with no version fits any."""
+    served, asked = _spelling(name, model), _spelling(AS_REQUESTED, model)
+    one, other = sorted(("".join(each.numbers) for each in (served, asked)), key=len)
+    if not one or "latest" in model.lower():
+        return False
+    return not other.startswith(one) or served.words & _SIZES != asked.words & _SIZES
 
 
 def strangers(accepted: ServedAs, served: ServedAs, model: str) -> dict[str, list[str]]:

@@ -38,6 +38,10 @@ def judge_sale(library: Library, sale: Sale, measurement: Measurement) -> Judgem
     judgement = (
         _by_references(library, sale, found.references) if found.references else _by_rows(library, sale, measurement)
     )
+    if judgement.outcome == "undecided" and found.references and set(found.references) <= set(library.own):
+        # Giving a vocabulary a name must not clear a model that its rows alone would contradict.
+        by_rows = _by_rows(library, sale, measurement)
+        judgement = by_rows if by_rows.outcome == "contradicts" else judgement
     its_own_maker = sale.maker == "openai" and judgement.outcome == "fits"
     if could_be_a_gateways(library, measurement) and not its_own_maker:
         return Judgement("undecided", f"it counts as {marked_name(found.nearest)}, but {GATEWAY_COUNTS}")

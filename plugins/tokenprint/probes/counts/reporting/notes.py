@@ -23,6 +23,8 @@ def notes_on(observation: Observation) -> Iterator[Finding]:
         code = "named-by-echo" if opinion.stands_in else f"echo-{opinion.agreement}"
         text = opinion.description
         yield Finding("echo-cut-by-openai" if opinion.may_be_a_gateways_cut else code, f"{text[0].upper()}{text[1:]}.")
+    if other := observation.claimed.other_name:
+        yield Finding("names-another-model", f"The endpoint itself names it {other}.")
     yield from (Finding("odd-counts", note) for note in run.result.notes)
     if run.metadata.kind == "quick" and (full := track.latest_full):
         yield Finding("quick", f"A quick check confirmed the full measurement of {when(full.metadata.time)}.")

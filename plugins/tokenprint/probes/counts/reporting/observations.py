@@ -17,12 +17,17 @@ from tokenprint.probes.counts.naming.sales import (
 from tokenprint.probes.counts.naming.second_opinion import Agreement, SecondOpinion
 from tokenprint.probes.counts.proof.measurement import Measurement, rows_hash
 from tokenprint.probes.counts.reporting.schema import Expectation, SoldAs
-from tokenprint.references import Library, Reference, Sale
+from tokenprint.probes.counts.served_names import is_another_release
+from tokenprint.references import Library, Reference, Sale, sold_as
 from tokenprint.review import Case, Change, Run, Track
 from tokenprint.roster import Target
 
 _SALE_OUTCOMES: dict[str, SaleOutcome] = {"matches": "fits", "contradicted": "contradicts", "undecided": "undecided"}
 _EXPECT_OUTCOMES: dict[str, Expected] = {"fits": "matches", "contradicts": "contradicted", "undecided": "undecided"}
+
+
+def _cannot_both_be(one: Sale, other: Sale) -> bool:
+    return bool(one.fitting) and one.fitting <= other.excluded
 
 
 @dataclass(frozen=True)
@@ -87,10 +92,24 @@ class Claimed:
         if not (sale := sale_of(self.library, self.target)):
             return None
         outcome, detail = self._judge(sale)
+        if outcome != "contradicts" and self.other_name:
+            outcome, detail = "undecided", f"{detail}, but the endpoint itself names it {self.other_name}"
         # A model that is declared to have bad counts is not excused from writing as what it is sold as.
         if outcome == "contradicts" and (exception := self.excuse if self.by_echo else self.exception):
             outcome, detail = "undecided", f"{detail}; there is a written exception: {exception}"
         return SoldAs(label=sale.label, outcome=outcome, detail=detail)
+
+    @cached_property
+    def other_name(self) -> str | None:
+        """A known model that the replies name, and that is plainly not the one that was asked for."""
+        target = self.target
+        if not self.run or target.expect or self.excuse or not (asked := sold_as(self.library, target.model)):
+            return None
+        for name in sorted({name for names in self.run.metadata.served_as.values() for name in names}):
+            served = sold_as(self.library, name)
+            if served and (is_another_release(name, target.id) or _cannot_both_be(served, asked)):
+                return name
+        return None
 
     def _judge(self, sale: Sale) -> Judgement:
         if self.by_echo:

@@ -25,7 +25,7 @@ PREAMBLES = (
     "Sure! Here is the text:\n\n",
     "Okay.\n",
     "Here you go: ",
-    "Certainly, I will repeat it exactly as asked.\n\n",,
+    "Certainly, I will repeat it exactly as asked.\n\n",
 )
 Recipe = Callable[[random.Random], list[faults.Fault]]
 FAULTS: dict[str, Recipe] = {

@@ -1,4 +1,4 @@
-"""Three checks on every model. A catalogue model's problems are news, and show as skips."""
+"""Three checks on every model. Short of a swap, a catalogue model's problems show as skips."""
 
 import pytest
 

@@ -90,6 +90,7 @@ def test_eight_implausible_rows_are_too_many(suite, corrupt, status):
     ids=lambda value: value if isinstance(value, str) and " " not in value else "",
 )
 def test_unsound_counts_are_unmeasurable_with_their_own_reason(suite, trouble, fault, reason):
+    suite.settings["echo"] = False
     result, model = measure(suite, trouble)
     assert (result.ret, model["status"], model["fault"]) == (1, "unmeasurable", fault)
     assert re.search(reason, model["reason"])
@@ -98,6 +99,7 @@ def test_unsound_counts_are_unmeasurable_with_their_own_reason(suite, trouble, f
 
 
 def test_two_endpoints_that_report_zero_do_not_match_each_other(suite):
+    suite.settings["echo"] = False
     for name in "ab":
         suite.add(name, LabModel("llama3", faults=[faults.ZeroCount()]), family="llama3")
     suite.run("--measure")
@@ -108,6 +110,7 @@ def test_two_endpoints_that_report_zero_do_not_match_each_other(suite):
     ("estimator", "control"), [(faults.LengthEstimator(), "corruption"), (faults.SecondBackend("cl100k"), "divergence")]
 )
 def test_one_estimator_for_all_fails_the_gate_and_no_output_attributes_anything(suite, estimator, control):
+    suite.settings["echo"] = False
     for name in ("llama3", "qwen2", "tekken"):
         suite.add(name, LabModel(name, faults=[estimator]))
     suite.controls["unrelated"] = [["lab/llama3", "lab/qwen2"]]

@@ -1,9 +1,12 @@
 """Renaming a model or an endpoint, or changing the method, never launders a swap."""
 
+import shutil
 import tomllib
 
 import pytest
 from fault_helpers import cli, files_holding, record
+
+import tokenprint
 
 
 def rename_endpoint(suite):
@@ -73,3 +76,21 @@ def test_a_model_deleted_by_hand_is_an_orphan_until_it_is_removed(suite):
     assert (suite.run().ret, suite.report["orphans"]) == (0, ["lab/dropped"])
     assert cli("remove", "lab/dropped", "--suite", suite.root).exit_code == 0
     assert files_holding(suite, "dropped", "retired", folders=["cassettes", "fingerprints"]) == {}
+
+
+@pytest.mark.parametrize("git_follows_the_folder", [True, False])
+def test_a_swap_that_another_branch_recorded_under_the_old_name_still_fails(suite, tmp_path, git_follows_the_folder):
+    record(suite.add("a"))
+    other = shutil.copytree(suite.root, tmp_path / "other")
+    suite.serve("a", "qwen2")
+    tokenprint.measure(other)
+    suite.serve("a", "llama3")
+    assert cli("rename", "lab", "prod").exit_code == 0
+    [old], [new] = ((root / "cassettes").iterdir() for root in (other, suite.root))
+    place = new if git_follows_the_folder else new.with_name(old.name)
+    place.mkdir(exist_ok=True)
+    shutil.copy(max(old.glob("*.json")), place)
+    assert suite.pytester.runpytest_inprocess("-p", "no:hypothesispytest", "--measure").ret == 1
+    if not git_follows_the_folder:
+        assert cli("rename", "lab/a", "prod/a").exit_code == 0
+    assert tokenprint.replay(suite.root).models[0].change == "tokenizer"

@@ -49,6 +49,7 @@ def test_identify_finishes_despite(lab, limit):
     assert verdict.tokenizer == "llama3", verdict.reason
 
 
+@pytest.mark.real
 def test_a_slow_server_takes_at_most_half_as_many_requests_again(suite):
     # Sixteen requests in the queue would outlast this timeout, which is in real seconds.
     requests = measure_side_by_side(suite, PACES | {"unlimited": faults.Fault}, queue={"timeout": 0.4})

@@ -76,6 +76,7 @@ def test_a_count_marked_as_an_estimate_is_no_measurement(suite, api):
 
 @pytest.mark.parametrize("overhead", [6, 7])
 def test_tiktoken_chosen_by_a_gateway_earns_no_family_claim(suite, overhead):
+    suite.settings["echo"] = False
     for name, vocabulary in (("gpt-4o", "o200k"), ("claude-sonnet-4", "cl100k"), ("gemini-2.5-pro", "cl100k")):
         suite.add(name, faulty(faults.GatewayEstimate(vocabulary, overhead)))
     suite.controls["unrelated"] = [["lab/gpt-4o", "lab/claude-sonnet-4"]]

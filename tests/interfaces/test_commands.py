@@ -94,7 +94,7 @@ def test_identify_escalates_and_then_abstains_or_says_unknown(lab):
     assert "unknown, nearest is llama3" in run("identify", "relative", "--url", lab.url).output
     flips = tokenprint.identify("flips", url=lab.url)
     assert (flips.tokenizer, flips.check) == ("o200k", "quick")
-    for model, status in (("rounds", "unmeasurable"), ("absent", "unreachable")):
+    for model, status in (("rounds", "unmeasurable, writes as o200k"), ("absent", "unreachable")):
         result = run("identify", model, "--url", lab.url)
         assert (result.exit_code, result.output.splitlines()[0]) == (1, f"endpoint/{model}: {status}")
 

@@ -23,6 +23,7 @@ def test_a_first_measurement_is_named_recorded_and_accepted(suite):
     assert json.loads(record.read_text())["accepted"]["anchored-1"]["rows"] == reference_rows("llama3")
 
 
+@pytest.mark.real
 def test_every_reference_is_named_behind_every_template(suite):
     names = FROM_MAKERS
     for name in names:

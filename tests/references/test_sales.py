@@ -108,8 +108,8 @@ def test_a_hub_id_settles_what_the_name_leaves_open():
 
 
 def test_names_that_disagree_accuse_only_where_both_do():
-    names = ("gpt-5", "Qwen/Qwen3-8B", None)
-    assert [outcome(each, *names) for each in ("o200k", "qwen2", "kimi")] == ["undecided", "undecided", "ruled out"]
+    names = ("llama-3.1-8b", "Qwen/Qwen3-8B", None)
+    assert [outcome(each, *names) for each in ("llama3", "qwen2", "kimi")] == ["undecided", "undecided", "ruled out"]
 
 
 def test_a_catalogues_label_alone_confirms_and_never_accuses():

@@ -20,6 +20,8 @@ from tokenprint.reports.site import render_site
 from tokenprint.reports.wording import is_contradicted
 from tokenprint.verdicts.schema import Report
 
+pytestmark = pytest.mark.real
+
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>\"'&amp;"
 LONG_NAME = "an-unreasonably-long-name" + "x" * 120
 VOCABULARIES = ("llama3", "qwen2", "tekken", "llama4")

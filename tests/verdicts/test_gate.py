@@ -81,6 +81,7 @@ def test_an_unaccepted_change_fails_reproducibility(suite):
     ],
 )
 def test_each_corruption_bound(suite, served, detail):
+    suite.settings["echo"] = False
     result = suite.add("a", served).run("--measure")
     assert (result.ret, suite.gate["controls"]["corruption"]) == (1, "fail")
     result.stdout.fnmatch_lines([f"*{detail}*"])

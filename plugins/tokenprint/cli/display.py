@@ -15,13 +15,14 @@ if TYPE_CHECKING:
 
 def describe_identification(verdict: "ModelVerdict") -> str:
     from tokenprint.probes.counts.naming.matching import NEAR_SHARE, marked_name
-    from tokenprint.reports.wording import counts_as, is_contradicted, sale_of, writes_as
+    from tokenprint.reports.wording import counts_as, is_checked, is_contradicted, sale_of, writes_as
 
     sale = [("sold as", f"{sale_of(verdict)} ({verdict.sold_as.detail})")] if verdict.sold_as else []
     if verdict.status != "measured":
+        status = "" if is_checked(verdict) else verdict.status
         sales = (" ".join(each) for each in sale if writes_as(verdict))
         lines = (f"  {line}" for line in (*sales, verdict.reason, *verdict.notes))
-        return "\n".join([f"{verdict.id}: {counts_as(verdict) or verdict.status}", *lines])
+        return "\n".join([f"{verdict.id}: {', '.join(filter(None, (status, counts_as(verdict))))}", *lines])
     library, users = bundled_library(get_method()), []
     answer = verdict.tokenizer or (
         f"consistent with {verdict.family}; no reference matches" if verdict.family else "unknown"

@@ -16,6 +16,7 @@ _RECURRING_WITHIN = 20
 """Refusals that come back within this many replies are a rate limit. Otherwise they were an outage."""
 _EASING = 0.995
 """The nth reply in a row multiplies the interval by this to the power n: slowly at first, then fast."""
+_MOST_STEADY_REPLIES = 16  # Each easing that is refused doubles the replies before the next, up to this many.
 _NEAR_MISS = 0.15  # A request that was only just too early waits this share of the interval.
 _REPLIES_BEFORE_A_RAISE = (8, 64)  # The fewest and the most. Each raise that fails doubles the number.
 _TRIAL_REPLIES = 3  # A server with too few places shows it within this many replies of a raise.
@@ -42,7 +43,7 @@ class Pace:
         self._last_start = self._paused_until = self._last_cut = -math.inf
         self._backoff = self._longest_refusal = 0.0
         self._refused_since: float | None = None
-        self._streak, self._streak_began = 0, 0.0
+        self._streak, self._streak_began, self._steady_replies = 0, 0.0, 0
         self._queue, self._freed = asyncio.Lock(), asyncio.Event()
 
     @asynccontextmanager
@@ -84,7 +85,7 @@ class Pace:
         if self._refused_since is not None and turn.started >= self._refused_since:
             self._learn_interval(turn.started, turn.started - self._refused_since)
         self._streak += 1
-        self.interval *= _EASING**self._streak if self.interval > 0.001 else 0
+        self.interval *= _EASING ** max(0, self._streak - self._steady_replies) if self.interval > 0.001 else 0
         self._replies_since_a_raise += 1
         self._trial_replies_left -= 1
         if self.limit >= self.most:
@@ -100,6 +101,8 @@ class Pace:
         recurring = self._is_recurring
         if not self.interval:
             self._longest_refusal = max(self._longest_refusal, refused_for)
+        else:
+            self._steady_replies = min(_MOST_STEADY_REPLIES, 2 * self._steady_replies + 2)
         if recurring:
             # The bound keeps refusals that come at random from slowing the run without end.
             self.interval = min((resumed - self._streak_began) / max(self._streak, 1), 2 * self._longest_refusal)

@@ -12,7 +12,10 @@ SWAP_VARIABLE = "TOKENPRINT_LAB_SWAP"
 
 
 def honest_models() -> dict[str, LabModel]:
-    """Return six models that count for themselves. TOKENPRINT_LAB_SWAP=model=vocabulary swaps a vocabulary; commas separate several."""
+    """Return six models that count for themselves.
+
+    TOKENPRINT_LAB_SWAP=model=vocabulary swaps a vocabulary; commas separate several.
+    """
     models = {
         "llama-3": LabModel("llama3", "llama3"),
         "llama-3-tuned": LabModel("llama3", "chatml"),

@@ -87,8 +87,8 @@ class ModelFiles:
         expected = _marked(names, _RECEIPT) - _marked(names, _PRUNED)
         settled = {f"{name}.json" for name in self._folder.names_in(self._settled)}
         try:
-            cassettes, faults = self._read_cassettes(names)
             record, record_fault = self._read_record()
+            cassettes, faults = self._read_cassettes(names, (self.id, *record.former_ids))
         except NewerFile as error:
             return StoredModel(Record(model=self.id or error.model), damage=Damage(newer=str(error)))
         is_format_1 = record.format < RECORD_FORMAT
@@ -105,12 +105,12 @@ class ModelFiles:
         damage = Damage(record_fault, faults)
         return StoredModel(record, cassettes, frozenset(settled), damage, is_format_1, _marked(names, _AGREED))
 
-    def _read_cassettes(self, names: Sequence[str]) -> tuple[list[Cassette], dict[str, str]]:
+    def _read_cassettes(self, names: Sequence[str], ids: Collection[str]) -> tuple[list[Cassette], dict[str, str]]:
         cassettes, faults = [], {}
         for file in (f"{self.runs}/{name}" for name in names if name.endswith(".json")):
             try:
                 document = read_document(self._folder.root / file, CassetteFile[RunMetadata], RUN_FORMAT)
-                if self.id and document["metadata"].model != self.id:
+                if self.id and document["metadata"].model not in ids:
                     raise DamagedFile(f"it is a recording of {document['metadata'].model}")
             except DamagedFile as error:
                 faults[printable(file)] = f"is damaged ({error})"
@@ -186,8 +186,9 @@ class ModelFiles:
                 content = self._folder.inside(f"{old_place}/{name}").read_bytes().replace(old_id, new_id, 1)
                 write_atomically(self._folder.inside(f"{new_place}/{name}"), content)
             if path.is_file() and not (copy := self._folder.inside(new_place)).exists():
-                record = read_document(path, Record, RECORD_FORMAT).model_copy(update={"model": new.id})
-                write_atomically(copy, record.encoded())
+                record = read_document(path, Record, RECORD_FORMAT)
+                former = [id for id in (*record.former_ids, self.id) if id != new.id]
+                write_atomically(copy, record.model_copy(update={"model": new.id, "former_ids": former}).encoded())
 
 
 def other_models(folder: Folder, ids: Collection[str]) -> Iterator[StoredModel]:

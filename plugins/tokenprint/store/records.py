@@ -20,11 +20,13 @@ class Record(Stored):
     """The accepted result of each series, in the shape that its probe gives it."""
     retired: bool = False
     """It has been accepted that the model left its catalogue."""
+    former_ids: list[InertText] = Field(default_factory=list)
+    """Another branch may go on recording under one of these until it is merged."""
     history: list[Stretch] = Field(default_factory=list)
     """The pruned runs of format 1. Later history is carried by the cassettes."""
 
     def encoded(self) -> bytes:
-        unused = {name for name in ("retired", "history") if not getattr(self, name)}
+        unused = {name for name in ("retired", "former_ids", "history") if not getattr(self, name)}
         return f"{self.model_dump_json(indent=1, exclude=unused)}\n".encode()
 
 

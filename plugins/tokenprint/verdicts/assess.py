@@ -73,12 +73,19 @@ def _is_left_out(evidence: Evidence, orphan: Case) -> bool:
     return any(each.endpoint == orphan.target.endpoint and not each.selects(orphan.target.model) for each in catalogues)
 
 
-def _orphans_with_changes(evidence: Evidence) -> Iterator[Finding]:
+def _problems_of_orphans(evidence: Evidence) -> Iterator[Finding]:
+    renamed = {old: id for id, case in evidence.cases.items() for old in case.record.former_ids}
     for orphan in evidence.orphans:
+        id = orphan.target.id
+        if id in renamed:
+            cure = f"Run `tokenprint rename {id} {renamed[id]}` again, so that they are checked."
+            yield Finding("orphan-renamed", f"Runs of {id} were recorded after it was renamed. {cure}")
+        elif orphan.damage.record:
+            cure = f"Restore it from version control, or run `tokenprint remove {id}`."
+            yield Finding("orphan-damaged", f"{id} is no longer in models.toml, and its record is damaged. {cure}")
         changes = [change.comparison for track in orphan.tracks.values() if (change := track.standing(strict=True))]
         changes = [each for each in changes if each.swap or (each.lasting and not _is_left_out(evidence, orphan))]
         if changes and not orphan.record.retired:
-            id = orphan.target.id
             text = (
                 f"{id} is no longer in models.toml, but it changed ({changes[0].cause}) and that was never accepted. "
                 f"If it has a new id, run `tokenprint rename {id} NEW`. If it is gone, run `tokenprint remove {id}`."
@@ -99,7 +106,7 @@ def _problems(evidence: Evidence, verdicts: Sequence[ModelVerdict], live: LiveRu
         )
     if not problems and not any(verdict.cassette or verdict.strict for verdict in verdicts):
         problems.append(Finding("nothing-measured", "No model has been measured. Run `pytest --measure`."))
-    return [*problems, *_orphans_with_changes(evidence)]
+    return [*problems, *_problems_of_orphans(evidence)]
 
 
 def _failed_lately(evidence: Evidence, verdicts: Sequence[ModelVerdict]) -> list[str]:

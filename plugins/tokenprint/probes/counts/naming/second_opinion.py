@@ -96,6 +96,10 @@ class SecondOpinion:
         return Judgement("fits" if fits else "undecided", self.description)
 
     @property
+    def is_one_backend(self) -> bool:
+        return self.fault not in ("two-backends", "unstable")
+
+    @property
     def _may_confirm(self) -> bool:
         """A second backend can miss a few requests, and an old result says nothing of today."""
-        return self.naming.is_current and self.fault not in ("two-backends", "unstable")
+        return self.naming.is_current and self.is_one_backend

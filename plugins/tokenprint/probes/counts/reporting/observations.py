@@ -178,7 +178,7 @@ class Observation:
     def writes_as(self) -> Reference | None:
         """The vocabulary that gives the model its group, where its counts do not."""
         opinion = self.claimed.by_echo
-        return opinion.references[0] if opinion and opinion.agreement != "agrees" else None
+        return opinion.references[0] if opinion and opinion.agreement != "agrees" and opinion.is_one_backend else None
 
     @cached_property
     def label_is_contradicted(self) -> bool:

@@ -25,6 +25,7 @@ from tokenprint.lab import Lab, LabModel, faults
 
 SIZES = (3, 280, 2800)
 LATENCY = 0.2
+_PEERS_MOST_MODELS = 8  # relaycheck's tokenizer probe silently leaves out any more, so it is run in batches.
 STOCK_VCR = [sys.executable, str(Path(__file__).with_name("stock_vcr.py"))]
 
 
@@ -87,8 +88,10 @@ def audit(models: int = 50) -> None:
         folder, times = Path(scratch), []
         for run in range(3):
             times.append(run_once([*TOKENPRINT, "audit", "--url", url, "--out", f"{run}"], folder).seconds)
-        names = ",".join(f"model-{number}" for number in range(models))
-        peer = run_once([*relaycheck, "--base-url", url, *lean, "--models", names], folder).seconds
+        names, peer = [f"model-{number}" for number in range(models)], 0.0
+        for start in range(0, models, _PEERS_MOST_MODELS):
+            batch = ",".join(names[start : start + _PEERS_MOST_MODELS])
+            peer += run_once([*relaycheck, "--base-url", url, *lean, "--models", batch], folder).seconds
         requests = 1 + sum(len(json.loads(p.read_bytes())["interactions"]) for p in folder.glob("0/cassettes/*/*.json"))
     seconds, bound = statistics.median(times), requests * LATENCY / Endpoint.model_fields["concurrency"].default
     print(f"audit: {requests} requests in {seconds:.1f} s, {seconds / bound:.2f} x the bound of {bound:.1f} s")

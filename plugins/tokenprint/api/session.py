@@ -1,6 +1,8 @@
 """One run of a suite, stage by stage. The pytest plugin and the Python API both drive this."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+import gc
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 
@@ -22,6 +24,18 @@ from tokenprint.verdicts.gate import Outcomes, judge
 from tokenprint.verdicts.schema import Report
 
 # Stages are imported where they are used: a replay needs no HTTP client, and `identify` no site.
+
+
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """These stages build many objects that all stay alive, and searching them for garbage adds a tenth to the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 class Session:
@@ -83,6 +97,7 @@ class Session:
         return orphan_cases(self.roster, self.probes)
 
     @cached_property
+    @_without_garbage_collection()
     def cases(self) -> dict[str, Case]:
         return read_cases(self.suite, self.roster, self.probes, self.orphans)
 
@@ -142,6 +157,7 @@ class Session:
     def assess(self) -> Assessed:
         return assess(self.evidence, self.live)
 
+    @_without_garbage_collection()
     def assess_for_reports(self) -> Report:
         """This also reads the evidence for the site, so that the suite need not be held while the tests run."""
         from tokenprint.reports.bundle import evidence_bundle
@@ -150,6 +166,7 @@ class Session:
         self._bundle = evidence_bundle(self.evidence, assessed.files)
         return assessed.report
 
+    @_without_garbage_collection()
     def conclude(self, report: Report, outcomes: Outcomes) -> Report:
         """Judge the gate and write the reports."""
         from tokenprint.reports.output import render_documents

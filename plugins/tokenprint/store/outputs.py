@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import stat
 import subprocess
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -43,11 +44,27 @@ def _aside(path: Path, why: str) -> Path:
     return path.with_name(f".{path.name}.{why}")
 
 
+def _holds_exactly(path: Path, contents: Mapping[str, bytes]) -> bool:
+    """A replay usually gives the site that is already there, and reading that is far cheaper than writing it."""
+    found = 0
+    for parent, _, names in os.walk(path):
+        for file in (f"{parent}/{name}" for name in names):
+            content, found = contents.get(file[len(str(path)) + 1 :].replace(os.sep, "/")), found + 1
+            if content is None or not stat.S_ISREG(os.lstat(file).st_mode):
+                return False
+            with open(file, "rb", buffering=0) as opened:  # noqa: PTH123
+                if opened.read(len(content) + 1) != content:
+                    return False
+    return found == len(contents) > 0
+
+
 def _replace_folder(path: Path, contents: Mapping[str, bytes]) -> None:
     """The new folder is built aside and swapped in, so that nobody sees part of it."""
     new, old = _aside(path, "new"), _aside(path, "old")
     for leftover in (new, old):
         shutil.rmtree(leftover, ignore_errors=True)
+    if _holds_exactly(path, contents):
+        return
     new.mkdir(parents=True)
     for parent in {name.rpartition("/")[0] for name in contents}:
         os.makedirs(f"{new}/{parent}", exist_ok=True)  # noqa: PTH103 - pathlib would add a third to the time.

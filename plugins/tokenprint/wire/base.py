@@ -128,7 +128,7 @@ class WireFormat(ABC):
         return False
 
     def cached_tokens(self, body: Any) -> int:
-        return max(_counts(body, self.cached_fields).values(), default=0)
+        return max((_count(body, path) or 0 for path in self.cached_fields), default=0)
 
     def output_tokens(self, body: Any) -> int:
         rest_of_total = (_count(body, self.total_field) or 0) - (self.prompt_tokens(body) or LARGEST_COUNT)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tokenprint.errors import TokenprintError
 from tokenprint.lab.endpoint import Lab
-from tokenprint.lab.faults import GatewayEstimate
+from tokenprint.lab.faults import SecondBackend
 from tokenprint.lab.model import LabModel
 
 SWAP_VARIABLE = "TOKENPRINT_LAB_SWAP"
@@ -37,8 +37,8 @@ def honest_models() -> dict[str, LabModel]:
 
 
 def example_models() -> dict[str, LabModel]:
-    """Return those, and a Qwen that is sold as GPT-4o by a relay that fakes its counts."""
-    return honest_models() | {"gpt-4o": LabModel("qwen2", faults=[GatewayEstimate("o200k")])}
+    """Return those, and a Qwen that is sold as a Llama by a relay that fakes its counts."""
+    return honest_models() | {"llama-3.3-70b": LabModel("qwen2", faults=[SecondBackend("llama3")])}
 
 
 def example_lab(port: int = 0) -> Lab:

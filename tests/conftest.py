@@ -49,6 +49,13 @@ def pytester(pytester, monkeypatch):
 
 
 @pytest.fixture
+def no_hub(monkeypatch):
+    """A real catalogue names dozens of hub repositories, and no test may fetch them."""
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+
+
+@pytest.fixture
 def lab():
     with Lab({}) as running:
         yield running

@@ -150,6 +150,7 @@ def test_identify_gives_the_verdict_for_one_model(lab, model, expect, status):
 
 
 @pytest.mark.real
+@pytest.mark.usefixtures("no_hub")
 def test_the_real_catalogue_served_honestly(lab, tmp_path):
     library = bundled_library(get_method())
     lab.catalogue = json.loads(shared_file("providers/openrouter-models.json").read_bytes())["data"]

@@ -77,6 +77,7 @@ def test_routers_aliases_and_variants_cost_nothing(suite):
 
 @pytest.mark.real
 @pytest.mark.skipif(not REAL_CATALOGUE.exists(), reason="the recorded catalogue is not beside this checkout")
+@pytest.mark.usefixtures("no_hub")
 def test_the_real_catalogue_end_to_end(suite, hub):
     entries = json.loads(REAL_CATALOGUE.read_text())["data"]
     vocabularies = {"Llama3": "llama3", "Llama4": "llama4", "GPT": "o200k", "Qwen3": "qwen2", "Mistral": "tekken"}

@@ -19,7 +19,9 @@ def notes_on(observation: Observation) -> Iterator[Finding]:
     run, track = observation.run, observation.track
     if not run or not run.answered:
         return
-    if opinion := observation.claimed.opinion:
+    claimed = observation.claimed
+    # A contradiction that rests on the echo already says what the echo found.
+    if (opinion := claimed.opinion) and not (claimed.is_contradicted and claimed.by_echo and not opinion.stands_in):
         code = "named-by-echo" if opinion.stands_in else f"echo-{opinion.agreement}"
         text = opinion.description
         yield Finding("echo-cut-by-openai" if opinion.may_be_a_gateways_cut else code, f"{text[0].upper()}{text[1:]}.")

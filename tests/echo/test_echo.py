@@ -90,6 +90,11 @@ def test_it_never_guesses(lab, trouble, reason):
     assert reason in verdict["echo"]["detail"]
 
 
+class MarksTheCut(faults.Fault):
+    def annotate(self, answer):
+        answer.text += "..." * answer.reached_cap
+
+
 class RefusesTemperature(faults.Fault):
     def admit(self, request):
         if "temperature" in request.body:
@@ -98,7 +103,14 @@ class RefusesTemperature(faults.Fault):
 
 @pytest.mark.parametrize(
     "trouble",
-    [faults.Preamble(), faults.Preamble('"', '"'), faults.HiddenOpening(4), faults.Streams(), RefusesTemperature()],
+    [
+        faults.Preamble(),
+        faults.Preamble('"', '"'),
+        faults.HiddenOpening(4),
+        faults.Streams(),
+        RefusesTemperature(),
+        MarksTheCut(),
+    ],
     ids=lambda each: type(each).__name__,
 )
 def test_it_sees_past(lab, trouble):
@@ -141,6 +153,7 @@ def test_a_model_with_no_counts_is_named_grouped_and_watched(suite):
 
     suite.serve("quiet", model("llama3", UNCOUNTED, faults.Declines()))
     assert suite.run("--measure-quick").ret == 1, "an old echo is no check of today's model"
+    assert "did not copy" in suite.model("quiet")["problems"]["measurable"]
     suite.serve("quiet", model("qwen2", UNCOUNTED))
     result = suite.run("--measure-quick")
     assert (result.ret, suite.model("quiet")["change"], suite.gate["state"]) == (1, "tokenizer", "pending")
@@ -177,6 +190,10 @@ def test_a_suite_can_ask_for_it_on_full_runs_or_never(suite):
     suite.run("--measure")
     assert (suite.model("a")["confidence"], len(echoes(suite.lab)) >= 5) == ("very-high", True)
     assert (suite.run("--measure-quick").ret, len(suite.posts), suite.model("a")["echo"]["outcome"]) == (0, 5, "agrees")
+    assert (suite.model("a")["confidence"], "by the echo of 20" in suite.model("a")["echo"]["detail"]) == ("high", True)
+    suite.serve("a", model("llama3", faults.Declines()))
+    suite.run("--measure")
+    assert suite.model("a")["echo"]["detail"] == "the echo is undecided: the model did not copy the text"
     suite.settings["echo"] = False
     suite.add("b", model("qwen2", AS_A_GATEWAY)).run("--measure")
     assert echoes(suite.lab) == []

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
+from functools import partial
 
 import pytest
 
@@ -18,7 +19,11 @@ MODELS = [f"m{number}" for number in range(8)]
 def start(suite, *arguments):
     suite.write()
     command = [sys.executable, "-m", "pytest", *arguments]
-    return subprocess.Popen(command, cwd=suite.root, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    # A shell starts background jobs with Ctrl-C ignored, and a child would inherit that.
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    return subprocess.Popen(
+        command, preexec_fn=heed_ctrl_c, cwd=suite.root, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
 
 
 def finished(suite):

@@ -64,7 +64,13 @@ def identify(
 
 
 def _with_endpoint(suite: Suite, name: str, endpoint: Endpoint) -> Suite:
-    config = suite.config.model_copy(update={"writing": None, "endpoints": suite.config.endpoints | {name: endpoint}})
+    config = suite.config.model_copy(
+        update={
+            "writing": None,
+            "echo": suite.config.echo and None,
+            "endpoints": suite.config.endpoints | {name: endpoint},
+        }
+    )
     return replace(suite, config=config, in_ci=False)
 
 

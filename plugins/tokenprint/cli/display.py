@@ -13,8 +13,25 @@ if TYPE_CHECKING:
     from tokenprint.verdicts.schema import ModelVerdict
 
 
-def describe_identification(verdict: "ModelVerdict") -> str:
+def _vocabulary_of(verdict: "ModelVerdict") -> tuple[str, list[tuple[str, str]]]:
+    """The answer for a measured model, with the models that are known to use its vocabulary."""
     from tokenprint.probes.counts.naming.matching import NEAR_SHARE, marked_name
+    from tokenprint.reports.wording import counts_as, writes_as
+
+    if writes_as(verdict):
+        return f"counts as {counts_as(verdict)}", []
+    if verdict.tokenizer:
+        known = bundled_library(get_method()).find(verdict.tokenizer)
+        return (marked_name(known), [("used by", "; ".join(known.used_by))]) if known else (verdict.tokenizer, [])
+    if verdict.family:
+        return f"consistent with {verdict.family}; no reference matches", []
+    nearest = next(each for each in verdict.neighbours if not each.name.startswith("unknown-"))
+    if nearest.equal >= NEAR_SHARE * nearest.shared:
+        return f"unknown, nearest is {nearest.name} ({nearest.equal} of {nearest.shared} rows)", []
+    return "unknown", []
+
+
+def describe_identification(verdict: "ModelVerdict") -> str:
     from tokenprint.reports.wording import counts_as, is_checked, is_contradicted, sale_of, writes_as
 
     sale = [("sold as", f"{sale_of(verdict)} ({verdict.sold_as.detail})")] if verdict.sold_as else []
@@ -23,18 +40,7 @@ def describe_identification(verdict: "ModelVerdict") -> str:
         sales = (" ".join(each) for each in sale if writes_as(verdict))
         lines = (f"  {line}" for line in (*sales, verdict.reason, *verdict.notes))
         return "\n".join([f"{verdict.id}: {', '.join(filter(None, (status, counts_as(verdict))))}", *lines])
-    library, users = bundled_library(get_method()), []
-    answer = verdict.tokenizer or (
-        f"consistent with {verdict.family}; no reference matches" if verdict.family else "unknown"
-    )
-    if writes_as(verdict):
-        answer = f"counts as {counts_as(verdict)}"
-    elif verdict.tokenizer and (reference := library.find(verdict.tokenizer)):
-        answer, users = marked_name(reference), [("used by", "; ".join(reference.used_by))]
-    elif answer == "unknown":
-        nearest = next(each for each in verdict.neighbours if not each.name.startswith("unknown-"))
-        if nearest.equal >= NEAR_SHARE * nearest.shared:
-            answer = f"unknown, nearest is {nearest.name} ({nearest.equal} of {nearest.shared} rows)"
+    answer, users = _vocabulary_of(verdict)
     facts = [
         *sale,
         *users,

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, Generic, NamedTuple
 
 from tokenprint.client.meter import Estimate
@@ -79,7 +80,9 @@ class Naming:
     """The boundaries of those that it does not allow."""
     reason: str = ""
     is_current: bool = True
-    """False where a later attempt decided nothing."""
+    """False where a later attempt decided nothing. The `reason` is then that attempt's."""
+    asked_at: datetime | None = None
+    """Set where the echo was not asked again with the latest counts."""
 
     @property
     def label(self) -> str:

@@ -76,15 +76,19 @@ def _remarks(models: Sequence[ModelVerdict], servers_words: Mapping[str, str], *
         yield f"{'All' if len(ids) == len(models) > 1 else ids[0] + others}: {remark}", None
 
 
+def _leading_findings(models: Sequence[ModelVerdict]) -> list[str]:
+    sales = ((model.id, model.sold_as) for model in filter(is_contradicted, models))
+    contradictions = [f"{id} is not what it is sold as: {sale.detail}." for id, sale in sales if sale]
+    return contradictions + [text for _, text in disagreements(models)]
+
+
 def render_terminal(
     report: Report, selected: set[str], servers_words: Mapping[str, str], *, verbose: bool
 ) -> Iterator[Line]:
     """`servers_words` are a live run's errors in full, by model or endpoint. Only the terminal shows them."""
     whole = all(model.id in selected or model.status in ("inherited", "excluded") for model in report.models)
     models = [model for model in report.models if whole or model.id in selected]
-    for model in list(filter(is_contradicted, models))[: None if verbose else _MOST_ROWS]:
-        yield f"{model.id} is not what it is sold as: {model.sold_as and model.sold_as.detail}.", "red"
-    yield from ((text, "red") for _, text in disagreements(models)[: None if verbose else _MOST_ROWS])
+    yield from ((text, "red") for text in _leading_findings(models)[: None if verbose else _MOST_ROWS])
     shown = models
     if len(models) > _MOST_ROWS and not verbose:
         shown = sorted(models, key=lambda model: (not model.problems, model.status in ("inherited", "excluded")))[

@@ -131,7 +131,7 @@ class Claims:
             )
         if not observation.track.latest_full:
             return "moderate", "The strings were counted in three batches, and not one by one."
-        if observation.agreement == "agrees":
+        if (opinion := observation.claimed.opinion) and opinion.agreement == "agrees" and not opinion.naming.asked_at:
             return "very-high", "The match is exact, and its replies end where that vocabulary's tokens do."
         if witness := self._contract_witness(observation):
             return "very-high", (

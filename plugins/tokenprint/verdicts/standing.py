@@ -111,7 +111,8 @@ def on_acceptance(case: Case, probe: Probe[Any, Any], remarks: Sequence[str]) ->
         if doubt[1].lasting or probe.is_on(case.target):
             yield doubt[1].finding
     elif track.comparisons and track.comparisons[-1].comparison.outcome == "undecided" and probe.is_on(case.target):
-        why = f"{case.target.id} could not be compared with its accepted result by the {probe.name} probe."
+        subject = case.target.id if probe.required else "It"
+        why = f"{subject} could not be compared with its accepted result by the {probe.name} probe."
         yield Finding("undecided", why, "accepted" if probe.required else None)
     if not change and track.turns:
         before, after, comparison = track.turns[-1]

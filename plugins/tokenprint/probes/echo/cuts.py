@@ -1,6 +1,7 @@
 """Reading a reply as a cut: how much of the list the model had copied when the cap stopped it."""
 
 import hashlib
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -55,6 +56,8 @@ def _read(words: Sequence[int], text: str, cut_off: bool) -> Copy:
     if not found:
         return Copy(problem="preamble" if cut_off else "no-copy")
     whole, copy = listed(words), text[len(opening) :]
+    if cut_off:  # Some relays mark a reply that was cut off.
+        copy = re.sub(r" ?(\.{3}|…)$", "", copy)
     if copy.startswith(whole):
         return Copy(problem="uncut")
     if not whole.startswith(copy):

@@ -4,7 +4,7 @@ import hashlib
 import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
@@ -17,7 +17,7 @@ from tokenprint.probes.echo.cuts import cut_of
 from tokenprint.probes.echo.evidence import FEWEST_CUTS, Table, table_of
 from tokenprint.probes.echo.naming import name_vocabulary
 from tokenprint.references import Reference
-from tokenprint.review import Case, Comparison, Doubt, Run
+from tokenprint.review import Case, Comparison, Doubt, Run, Track
 from tokenprint.roster import Target
 from tokenprint.store.cassettes import Cassette, Stretch
 from tokenprint.store.documents import DamagedFile
@@ -62,7 +62,7 @@ class Echo(Probe[Naming, Written]):
         setting, track = self.suite.config.echo, case.track(self)
         if occasion.echo or setting is False:
             return occasion.echo
-        if occasion.in_full and (setting or track.accepted):
+        if (occasion.in_full and track.accepted) or (setting and (occasion.in_full or not occasion.quick)):
             return True
         # Counting alone is free, and the user who chose that has not agreed to pay for output.
         frugal = occasion.rationed or self.suite.config.endpoints[case.target.endpoint].count_only
@@ -97,15 +97,20 @@ class Echo(Probe[Naming, Written]):
         naming = name_vocabulary(table, cuts)
         return Derived("measured" if naming.references else "unmeasurable", naming, naming.reason)
 
+    def _others(self, case: Case) -> list[Track[Any, Any]]:
+        """The tracks that are compared with an accepted result, as the counts are."""
+        return [track for track in case.tracks.values() if track.judge is not self and track.judge.accepted_type]
+
     def naming(self, case: Case, since: str) -> Naming | None:
         """What the runs from the stamp `since` onwards show. None where the echo was not asked."""
         if not (runs := [run for run in case.track(self).runs if run.stamp >= since]):
             return None
         latest = case.shown(self)
         if latest and latest.valid and latest in runs:
-            return latest.result
+            followed = any(track.answers and track.answers[-1].stamp > latest.stamp for track in self._others(case))
+            return replace(latest.result, asked_at=latest.metadata.time) if followed else latest.result
         if earlier := next((run for run in reversed(runs) if run.valid), None):
-            return replace(earlier.result, is_current=False)
+            return replace(earlier.result, is_current=False, reason=runs[-1].reason)
         return Naming(reason=runs[-1].reason)
 
     def to_accept(self, run: Run[Naming], previous: Written | None) -> Written:
@@ -127,7 +132,7 @@ class Echo(Probe[Naming, Written]):
 
     def doubt(self, case: Case, run: Run[Naming]) -> Doubt | None:
         target = case.target
-        counted = any(each.valid for track in case.tracks.values() if track.judge is not self for each in track.runs)
+        counted = any(each.valid for track in self._others(case) for each in track.runs)
         if counted or not (self.suite.in_ci and target.strict and run.valid) or target.expect or target.unmeasurable:
             return None
         text = (
@@ -141,7 +146,7 @@ class Echo(Probe[Naming, Written]):
 
     def explain(self, accepted: Written, run: Run[Naming], comparison: Comparison) -> Explanation:
         before = f"writes as {' or '.join(accepted.writes_as)}"
-        return Explanation("its replies now end where another vocabulary's tokens do", before, self.describe(run))
+        return Explanation("its replies ended where another vocabulary's tokens do", before, self.describe(run))
 
     def assess(self, cases: Sequence[Case]) -> Assessment:
         """What the echo shows is reported beside the counts, which it confirms or overrules."""

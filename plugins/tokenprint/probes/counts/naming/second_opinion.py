@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from tokenprint.findings import when
 from tokenprint.probes import Naming
 from tokenprint.probes.counts.naming.matching import could_be_a_gateways, marked_name, match
 from tokenprint.probes.counts.naming.sales import Judgement
@@ -11,6 +12,7 @@ from tokenprint.probes.counts.proof.measurement import Measurement
 from tokenprint.references import Library, Reference, Sale
 
 Agreement = Literal["agrees", "disagrees", "undecided"]
+_OPENAI_OR_A_CUT = "either an OpenAI model answers or a gateway cuts the replies itself"
 
 
 @dataclass(frozen=True)
@@ -66,24 +68,31 @@ class SecondOpinion:
 
     @property
     def description(self) -> str:
-        counted, naming = " or ".join(map(marked_name, self._counted_as)), self.naming
-        if not naming.references:
+        naming = self.naming
+        if not (naming.references and (naming.is_current or self.references or self.may_be_a_gateways_cut)):
             return f"the echo is undecided: {naming.reason}"
+        if not naming.is_current:
+            return f"{self._finding} (by an earlier echo; the latest is undecided: {naming.reason})"
+        return f"{self._finding} (by the echo of {when(naming.asked_at)})" if naming.asked_at else self._finding
+
+    @property
+    def _finding(self) -> str:
+        counted, written = " or ".join(map(marked_name, self._counted_as)), self.naming.label
         if self.may_be_a_gateways_cut:
-            return (
-                f"it counts as {counted}, but its replies end where {naming.label} would end them, "
-                "so either an OpenAI model answers or a gateway cuts the replies itself"
-            )
+            return f"it counts as {counted}, but its replies end where {written} would end them, so {_OPENAI_OR_A_CUT}"
         if not self.references:
-            return f"its replies end where those of {naming.label} would, which does not settle what it is"
-        when = "writes" if naming.is_current else "wrote, when the echo last decided,"
+            return f"its replies end where those of {written} would, which does not settle what it is"
         if self.agreement == "agrees":
             return f"it both counts and writes as {self.label}"
-        return f"it counts as {counted}, {when} as {self.label}" if counted else f"it {when} as {self.label}"
+        return f"it counts as {counted}, writes as {written}" if counted else f"it writes as {written}"
+
+    @property
+    def _alternative(self) -> str:
+        return f"; {_OPENAI_OR_A_CUT}" if all(each.tiktoken for each in self.references) else ""
 
     def judge_sale(self, sale: Sale) -> Judgement:
         if all(map(sale.rules_out, self.references)):
-            return Judgement("contradicts", f"{self.description}, which {sale.label} does not use")
+            return Judgement("contradicts", f"{self.description}, which {sale.label} does not use{self._alternative}")
         fitting = [each for each in self.references if sale.fits(each)]
         if self._may_confirm and fitting and all(each.boundaries == fitting[0].boundaries for each in self.references):
             return Judgement("fits", f"{self.description}, as {sale.label} does")
@@ -91,7 +100,7 @@ class SecondOpinion:
 
     def judge_expectation(self, expected: Reference) -> Judgement:
         if self.naming.rules_out(expected):
-            return Judgement("contradicts", self.description)
+            return Judgement("contradicts", f"{self.description}{self._alternative}")
         fits = self._may_confirm and all(each.boundaries == expected.boundaries for each in self.references)
         return Judgement("fits" if fits else "undecided", self.description)
 

@@ -65,6 +65,8 @@ class _Surveyor:
             fields["served_as"] = wording.names_in(run.metadata.served_as, observation.target.id) or None
         if run and run.status == "unmeasurable":
             fault, reason = diagnose(self.library, run.result)
+            if (opinion := claimed.opinion) and not (opinion.references and opinion.naming.is_current):
+                reason = f"{reason}; {opinion.description}"
             fields |= {"fault": fault, "reason": reason, "counts": run.result.counts}
             findings += wording.findings_on_claims(claimed, [])
         elif observation.measured:

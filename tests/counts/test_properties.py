@@ -14,7 +14,12 @@ import tokenprint
 from tokenprint.lab import TEMPLATES, Lab, LabModel, faults
 from tokenprint.lab.simulation import simulate
 from tokenprint.method import get_method
-from tokenprint.probes.counts.asking.packs import random_split, separating_splits, telling_split
+from tokenprint.probes.counts.asking.packs import (
+    has_a_rewritten_lookalike,
+    random_split,
+    separating_splits,
+    telling_split,
+)
 from tokenprint.probes.counts.proof.measurement import derive, moved_rows
 from tokenprint.probes.counts.proof.readings import Ask, Reading, pack_cost
 from tokenprint.references import bundled_library
@@ -143,3 +148,10 @@ def test_a_pack_whose_count_is_all_padding_is_unmeasurable():
     assert derive(METHOD, [*readings, Reading(Ask(pack), 12 + pack_cost(pack, rows))]).rows == rows
     readings += [Reading(Ask(pack), 5), Reading(Ask(pack, padding=1), 1)]
     assert derive(METHOD, readings).status == "unmeasurable"
+
+
+def test_packs_that_a_rewritten_reference_would_also_explain_are_not_enough():
+    rows = REFERENCES["llama3"]
+    rewritten = next(iter(bundled_library(METHOD).find("llama3").rewritten.values()))
+    assert has_a_rewritten_lookalike(METHOD, rows, [tuple(row for row in range(50) if row not in rewritten)])
+    assert not has_a_rewritten_lookalike(METHOD, rows, [(row,) for row in range(50)])

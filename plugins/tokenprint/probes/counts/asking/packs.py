@@ -7,8 +7,9 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenprint.method import Rows
+from tokenprint.method import Method, Rows
 from tokenprint.probes.counts.proof.readings import Key
+from tokenprint.references import bundled_library
 
 PACKS = 3
 _SEPARATING_SPLITS = 4  # Three to the power of four is the first to exceed the 50 rows.
@@ -31,6 +32,21 @@ def separating_splits(rows: Rows, rng: np.random.Generator) -> list[Key]:
     digits = [np.arange(len(order)) // PACKS**place % PACKS for place in range(_SEPARATING_SPLITS)]
     packs_of_rows = (*digits[:-1], np.sum(digits, axis=0) % PACKS)
     return [tuple(rng.permutation(order[split == pack]).tolist()) for split in packs_of_rows for pack in range(PACKS)]
+
+
+@lru_cache(maxsize=2)
+def _rewritten_references(method: Method) -> NDArray[np.int64]:
+    """What each reference costs behind each rewriting of the text."""
+    library = bundled_library(method)
+    moves = ((each.rows, moved) for each in library for moved in each.rewritten.values())
+    return np.array([[moved.get(row, cost) for row, cost in enumerate(rows)] for rows, moved in moves])
+
+
+def has_a_rewritten_lookalike(method: Method, rows: Rows, packs: Sequence[Key]) -> bool:
+    """Whether some reference, behind a server that rewrites text, would give these packs the same costs by chance."""
+    gaps = _rewritten_references(method) - np.array([cost or 0 for cost in rows])
+    by_pack = np.array([gaps[:, list(pack)].sum(axis=1) for pack in packs])
+    return bool((gaps.any(axis=1) & ~by_pack.any(axis=0)).any())
 
 
 @lru_cache(maxsize=256)

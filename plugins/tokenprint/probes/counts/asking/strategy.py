@@ -7,7 +7,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tokenprint.method import Method, Rows
-from tokenprint.probes.counts.asking.packs import PACKS, random_split, separating_splits, telling_split
+from tokenprint.probes.counts.asking.packs import (
+    PACKS,
+    has_a_rewritten_lookalike,
+    random_split,
+    separating_splits,
+    telling_split,
+)
 from tokenprint.probes.counts.proof.analysis import MOST_CORRUPT_ROWS, Analysis
 from tokenprint.probes.counts.proof.confirmation import PACKS_AFTER_AN_ANOMALY, confirm
 from tokenprint.probes.counts.proof.measurement import analyse, moved_rows
@@ -64,7 +70,7 @@ class Strategy:
         return next((rows for rows in matching if len(matching) == 1 and not self._rows_in_question(tally, rows)), None)
 
     def _check_quickly(self, candidates: Sequence[Rows], overheads: Sequence[int] | None) -> Steps:
-        yield from self._read(telling_split(candidates, self.known, self.rng))
+        yield from self._read(split := telling_split(candidates, self.known, self.rng))
         yield from self._read([BASELINE])
         if not self._is_plain():
             return
@@ -76,6 +82,8 @@ class Strategy:
             overheads is None or tally.baselines[0] - self.method.baseline_tokens in overheads
         ):
             [rows] = matching
+            if len(candidates) > 1 and has_a_rewritten_lookalike(self.method, rows, split):
+                yield from self._read(random_split(rows, self.rng))
             if in_question := self._rows_in_question(tally, rows):
                 yield from self._read([*in_question, *in_question, BASELINE])
             self.confirmed = rows if self._is_plain() and confirm(self._tally(), rows) else None

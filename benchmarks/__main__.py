@@ -1,4 +1,4 @@
-"""Every benchmark of the fingerprinting itself: `python benchmarks`. It takes about 45 minutes."""
+"""Every benchmark of the fingerprinting itself: `python benchmarks`. It takes about an hour and a half."""
 
 import accuracy
 import echo

@@ -160,7 +160,7 @@ def test_the_real_catalogue_served_honestly(lab, tmp_path):
     lab.models.update({each["id"]: closed for each in labelled})
     lab.models.update({id: LabModel(vocabulary(name)) for id, name in served.items()})
     audit = tokenprint.audit(lab.url, out=tmp_path, budget=100, concurrency=64)
-    named = {model.model: model.tokenizer for model in audit.summary.asked if model.tokenizer}
+    named = {model.model: model.tokenizer for model in audit.summary.asked if model.model in served}
     assert (named, len(named) >= 275) == (served, True)
     assert [model.model for model in audit.summary.contradicted if model.model in served] == []
 

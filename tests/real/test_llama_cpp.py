@@ -14,7 +14,7 @@ APIS = ("openai", "openai-responses", "anthropic")
 
 
 def test_three_formats_give_the_offline_rows(suite, llama_server):
-    name = llama_server.vocabulary
+    name, suite.settings["echo"] = llama_server.vocabulary, False
     suite.endpoints = {api: {"url": llama_server.url, "api": api, "concurrency": 1} for api in APIS}
     suite.entries = [{"endpoint": api, "model": name} for api in APIS]
     assert suite.run("--measure").ret == 0

@@ -4,7 +4,9 @@ import json
 from pathlib import Path
 
 import tomlkit
+from click.testing import CliRunner
 
+from tokenprint.cli import main
 from tokenprint.files import portable_name
 from tokenprint.lab import LabModel
 from tokenprint.method import get_method
@@ -14,6 +16,10 @@ from tokenprint.scaffold import write_suite
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 SPEED = 100
 """How much faster than real time the client waits in these tests."""
+
+
+def cli(*arguments):
+    return CliRunner().invoke(main, [str(argument) for argument in arguments], catch_exceptions=False)
 
 
 def reference_rows(name, method="anchored"):

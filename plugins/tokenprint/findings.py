@@ -51,5 +51,14 @@ def command(flag: str, model: str) -> str:
     return f"pytest {flag} --tokenprint-model={shlex.quote(model)}"
 
 
+def nothing_to_compare(model: str, result: str) -> Finding:
+    """`result` is the probe's word for what it would accept."""
+    text = (
+        f"{model} has neither an accepted {result} nor an `expect`, so in CI a swap could never fail it."
+        f"\n  Set `expect`, or run this and commit the result: {command('--accept-fingerprints', model)}"
+    )
+    return Finding("nothing-to-compare", text, "accepted")
+
+
 def some_of(names: list[str], most: int = 5) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -4,19 +4,14 @@ import re
 from datetime import UTC, datetime, timedelta
 from xml.etree import ElementTree
 
-from click.testing import CliRunner
+from suites import cli as cli
 
 import tokenprint
-from tokenprint.cli import main
 from tokenprint.lab import LabModel
 
 # The client's waits are this many times shorter in tests, so the lab's limits in time are divided by it.
 FULL_RUN = 55
 QUICK_CHECK = 5
-
-
-def cli(*arguments):
-    return CliRunner().invoke(main, [str(argument) for argument in arguments], catch_exceptions=False)
 
 
 def faulty(*troubles, **settings):

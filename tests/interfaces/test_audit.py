@@ -5,20 +5,15 @@ from collections import Counter
 
 import pytest
 from chromium import browser as browser
-from click.testing import CliRunner
 from shared_vocabularies import shared_file, vocabulary
+from suites import cli as run
 
 import tokenprint
-from tokenprint.cli import main
 from tokenprint.lab import Lab, LabModel, faults
 from tokenprint.method import get_method
 from tokenprint.references import bundled_library
 
 MARKUP = "<img src=x onerror=alert(1)>" + "x" * 90
-
-
-def run(*arguments):
-    return CliRunner().invoke(main, [str(argument) for argument in arguments], catch_exceptions=False)
 
 
 def honest_models():

@@ -3,21 +3,16 @@
 import json
 
 import pytest
-from click.testing import CliRunner
 from relatives import without_its_last
 from shared_vocabularies import FROM_MAKERS, vocabulary
+from suites import cli as run
 from suites import reference_rows, snapshot
 
 import tokenprint
-from tokenprint.cli import main
 from tokenprint.lab import TEMPLATES, LabModel, faults
 from tokenprint.lab.simulation import simulate
 from tokenprint.method import get_method
 from tokenprint.references import bundled_library
-
-
-def run(*arguments):
-    return CliRunner().invoke(main, [str(argument) for argument in arguments], catch_exceptions=False)
 
 
 def test_init_overwrites_nothing_and_restores_what_is_missing(tmp_path):

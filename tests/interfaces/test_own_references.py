@@ -1,15 +1,10 @@
 """`tokenprint add-reference` gives a name to a vocabulary that the library lacks."""
 
 import pytest
-from click.testing import CliRunner
 from relatives import without_its_last
+from suites import cli as run
 
-from tokenprint.cli import main
 from tokenprint.lab import LabModel
-
-
-def run(*arguments):
-    return CliRunner().invoke(main, [str(argument) for argument in arguments], catch_exceptions=False)
 
 
 @pytest.fixture

@@ -75,10 +75,7 @@ def audit(
     variables = {**Folder(Path()).variables(), _URL_VARIABLE: url}
     session = Session(replace(Suite.of_text(text, folder), in_ci=False, variables=variables))
     fetched = session.fetch_listings([_ENDPOINT])  # This comes first, so that a wrong URL or key leaves no folder.
-    _check_listing(session.suite, fetched, host)
-    priced = any(target.price for target in read_roster(session.suite, fetched).measurable)
-    if budget is not None and not (priced or settings.get("max_requests")):
-        raise TokenprintError(f"{host} lists no prices, so a budget in dollars cannot be kept. {_PRICE_CURE}")
+    _check_listing(session.suite, fetched, host, budget)
     with session.suite.folder.locked():
         write_atomically(folder / MODELS_FILE, text.encode())
         write_suite(folder)
@@ -95,13 +92,16 @@ def audit(
     return Audit(report, summary, page, session.live.servers_words)
 
 
-def _check_listing(suite: Suite, fetched: Mapping[str, Snapshot], host: str) -> None:
+def _check_listing(suite: Suite, fetched: Mapping[str, Snapshot], host: str, budget: float | None) -> None:
     catalogue = next(each for each in suite.config.catalogues if each.endpoint == _ENDPOINT)
     for pattern in catalogue.include:
         if not any(map(catalogue.model_copy(update={"include": [pattern]}).selects, fetched[_ENDPOINT].entries)):
             raise TokenprintError(f"{host} lists no model that matches {pattern}. Check --include; capitals matter.")
-    if not read_roster(suite, fetched).measurable:
+    if not (targets := read_roster(suite, fetched).measurable):
         raise TokenprintError(f"None of the models at {host} chats or embeds, so there is nothing to check.")
+    priced = any(target.price for target in targets)
+    if budget is not None and not (priced or suite.config.endpoints[_ENDPOINT].max_requests):
+        raise TokenprintError(f"{host} lists no prices, so a budget in dollars cannot be kept. {_PRICE_CURE}")
 
 
 def _models_file(folder: Path, url: str, host: str, settings: dict[str, Any], include: list[str]) -> str:

@@ -94,7 +94,7 @@ def _measure(session: Session, target: Target, occasion: Occasion) -> int:
     suite, counts = session.suite, session.probes.counts
     answers = (case.track(counts).latest_answer for case in session.cases.values())
     known = {answer.result.rows for answer in answers if answer and answer.valid}
-    if target.expect and not isinstance(expected := counts.expectations.get(target.expect), str):
+    if expected := counts.expected_of(target):
         known.add(expected.rows)
     counts.also_known = tuple(rows for rows in known if None not in rows)
 

@@ -15,7 +15,9 @@ from tokenprint.review import Case, Comparison, Judge, Run
 from tokenprint.review.judge import Accepted, Result
 from tokenprint.roster import Target
 from tokenprint.store.cassettes import Cassette, Outcome
+from tokenprint.store.documents import DamagedFile
 from tokenprint.suite import Suite
+from tokenprint.wire import WireFormat
 
 
 class Occasion(NamedTuple):
@@ -155,6 +157,12 @@ class Probe(Judge[Result, Accepted]):
     @abstractmethod
     def assess(self, cases: Sequence[Case]) -> Assessment:
         """The probe's part of the report, given every model for which it is on."""
+
+    def wire_of(self, cassette: Cassette) -> WireFormat:
+        """The format in which the cassette's replies are written."""
+        if not (wire := self.suite.formats.get(cassette.metadata.api)):
+            raise DamagedFile(f"its wire format, {cassette.metadata.api}, is not installed")
+        return wire
 
     def explain(self, accepted: Accepted, run: Run[Result], comparison: Comparison) -> Explanation:
         measured = str(self.to_accept(run, None)) if run.valid else run.reason

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from tokenprint.config.presets import presets
+from tokenprint.findings import nothing_to_compare
 from tokenprint.method import Method, Rows
 from tokenprint.probes import Derived, Explanation, Naming, Occasion, Plan, Probe
 from tokenprint.probes.counts import fingerprint
@@ -60,8 +61,7 @@ class Counts(Probe[Measurement, Fingerprint]):
         details = metadata.model_extra or {}
         if details.get("method_hash") != self.method.hash:
             raise DamagedFile("it was not recorded with this method's strings")
-        if not (wire := self.suite.formats.get(metadata.api)):
-            raise DamagedFile(f"its wire format, {metadata.api}, is not installed")
+        wire = self.wire_of(cassette)
         try:
             asks = (ask_of(role, size) for role in metadata.roles)
             readings = [reading_of(ask, reply, wire) for ask, reply in zip(asks, cassette.replies, strict=True)]
@@ -103,7 +103,7 @@ class Counts(Probe[Measurement, Fingerprint]):
         if target.strict and claimed.is_contradicted:
             return Doubt(next(wording.findings_on_claims(claimed, [])))
         if self.suite.in_ci and target.strict and not (others or target.expect or target.unmeasurable):
-            return Doubt(wording.nothing_to_compare(target.id))
+            return Doubt(nothing_to_compare(target.id, "fingerprint"))
         return None
 
     def _unlike(self, other: "Counts", accepted: Any, run: Run[Measurement]) -> Doubt | None:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from tokenprint.client.meter import Estimate
 from tokenprint.config.schema import InertText
-from tokenprint.findings import Finding, command
+from tokenprint.findings import nothing_to_compare
 from tokenprint.method.echo import SERIES, WORDS
 from tokenprint.probes import Assessment, Derived, Explanation, Inquiry, Naming, Occasion, Plan, Probe, Signal
 from tokenprint.probes.echo.cuts import cut_of
@@ -45,7 +45,7 @@ class Echo(Probe[Naming, Written]):
     accepted_type = Written
     required = False
 
-    def __init__(self, suite: Suite, expected_of: Callable[[Target], Reference | None] = lambda _: None) -> None:
+    def __init__(self, suite: Suite, expected_of: Callable[[Target], Reference | None]) -> None:
         super().__init__(suite)
         self._expected_of = expected_of
 
@@ -85,8 +85,7 @@ class Echo(Probe[Naming, Written]):
 
     def derive(self, cassette: Cassette) -> Derived[Naming]:
         metadata = cassette.metadata
-        if not (wire := self.suite.formats.get(metadata.api)):
-            raise DamagedFile(f"its wire format, {metadata.api}, is not installed")
+        wire = self.wire_of(cassette)
         try:
             stored = (metadata.model_extra or {}).get("expected")
             table = self._table(_Expected.model_validate(stored) if stored else None)
@@ -135,11 +134,7 @@ class Echo(Probe[Naming, Written]):
         counted = any(each.valid for track in self._others(case) for each in track.runs)
         if counted or not (self.suite.in_ci and target.strict and run.valid) or target.expect or target.unmeasurable:
             return None
-        text = (
-            f"{target.id} has neither an accepted result nor an `expect`, so in CI a swap could never fail it."
-            f"\n  Set `expect`, or run this and commit the result: {command('--accept-fingerprints', target.id)}"
-        )
-        return Doubt(Finding("nothing-to-compare", text, "accepted"))
+        return Doubt(nothing_to_compare(target.id, "result"))
 
     def describe(self, run: Run[Naming]) -> str:
         return f"writes as {run.result.label}"

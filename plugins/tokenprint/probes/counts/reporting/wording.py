@@ -135,14 +135,6 @@ def two_backends(model: str, run: Run[Measurement]) -> Finding:
     return Finding("two-backends", text, "accepted")
 
 
-def nothing_to_compare(model: str) -> Finding:
-    text = (
-        f"{model} has neither an accepted fingerprint nor an `expect`, so in CI a swap could never fail it."
-        f"\n  Set `expect`, or run this and commit the result: {command('--accept-fingerprints', model)}"
-    )
-    return Finding("nothing-to-compare", text, "accepted")
-
-
 def unlike_other_method(model: str, before: str, after: str, *, changed: bool) -> Finding:
     """`before` and `after` each name a method and say what its rows match."""
     verdict = f"changed: tokenizer ({_MEANINGS['tokenizer']})" if changed else "cannot be compared across methods"

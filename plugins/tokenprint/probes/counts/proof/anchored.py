@@ -109,12 +109,15 @@ def _count_packs(fit: _Fit, keys_at: dict[int, list[Key]]) -> None:
     fit.least_vouched = min((vouching[row] / (packs[row] or 1) for row in clean), default=0)
 
 
-def _sort_levels(fit: _Fit, keys_at: dict[int, list[Key]], wild_at: dict[int, list[Key]], extreme: Extreme) -> None:
+def _sort_levels(fit: _Fit, tally: Tally, keys_at: dict[int, list[Key]], extreme: Extreme) -> None:
+    wild_at = _by_level(tally.implausible, fit.rows)
+    # Another provider's rows cannot show an overhead, since a few rows of another vocabulary may differ alike.
+    own_at = _by_level(Counter(tally.counts) - tally.from_other_providers, fit.rows)
     for level in sorted(keys_at.keys() | wild_at.keys()):
         keys, wild = keys_at[level], wild_at[level]
         if extreme((level, fit.level)) != fit.level:
             fit.beyond += len(keys)
-        if BASELINE in keys or len({key for key in keys + wild if len(key) == 1}) >= _ROWS_THAT_SHOW_A_LEVEL:
+        if BASELINE in keys or len({key for key in own_at[level] if len(key) == 1}) >= _ROWS_THAT_SHOW_A_LEVEL:
             fit.overheads[level] = len(keys) + len(wild)
         else:
             fit.strays += [(key, level - fit.level) for key in keys]
@@ -131,7 +134,7 @@ def _fit(tally: Tally, extreme: Extreme) -> _Fit:
     fit.beyond = sum(cost is not None and not is_plausible(method, row, cost) for row, cost in enumerate(rows))
     keys_at = _by_level(((key, count) for key, counts in tally.plausible.items() for count in counts), rows)
     _count_packs(fit, keys_at)
-    _sort_levels(fit, keys_at, _by_level(tally.implausible, rows), extreme)
+    _sort_levels(fit, tally, keys_at, extreme)
     return fit
 
 

@@ -57,10 +57,13 @@ class Tally:
         served = Counter(reading.provider for reading in readings if reading.tokens is not None)
         self.provider = max(offsets, key=served.__getitem__, default=None)
         self.counts: list[Count] = []
+        self.from_other_providers: Counter[Count] = Counter()
         self.providers: dict[Key, set[str]] = defaultdict(set)
         for (key, padding, _), count, provider, _, _, _ in readings:
             if count is not None and provider in offsets:
                 self.counts.append((key, count + offsets[self.provider] - offsets[provider] - padding))
+                if provider != self.provider:
+                    self.from_other_providers[self.counts[-1]] += 1
                 if provider:
                     self.providers[key].add(provider)
 

@@ -131,6 +131,8 @@ class ModelEntry(Table):
     unmeasurable: Prose | None = None
     price: Price | None = None
     essays: int = Field(default=0, ge=0, le=100)
+    behaviour: bool | None = None
+    same_as: Line | None = None
 
     @model_validator(mode="after")
     def _one_way_to_name_hosts(self) -> Self:
@@ -158,6 +160,7 @@ class CatalogueEntry(Table):
     exclude: list[Line] = []
     strict: bool = False
     text_only: bool = True
+    behaviour: bool | None = None
 
     def selects(self, model: str) -> bool:
         def matches(patterns: list[str]) -> bool:
@@ -185,6 +188,7 @@ class Config(Table):
     method: MethodName = "anchored"
     publish: bool = True
     echo: bool | None = None
+    behaviour: bool = False
     max_age_days: Amount | None = None
     full_every_days: Amount = 7
     template_tolerance: int = Field(default=3, ge=0)

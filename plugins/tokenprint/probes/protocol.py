@@ -131,12 +131,16 @@ class Assessment:
     controls: Sequence[Control] = ()
     files: Sequence[str] = ()
     """What a replay needs from the suite besides the models' own files."""
+    sections: Mapping[str, Any] = field(default_factory=dict)
+    """Values for the report's own fields that its schema sets aside for this probe."""
 
 
 class Probe(Judge[Result, Accepted]):
     name: str
     required = True
     """Whether a model fails when this probe could not check it. Otherwise the probe is only supporting evidence."""
+    has_own_fields = False
+    """Whether the report's schema has fields for its result. Otherwise it is listed under a model's `probes`."""
     gating_controls: Sequence[str] = ()
     """A suite needs `controls/test_NAME_control.py` for each of these, where the probe is on."""
 

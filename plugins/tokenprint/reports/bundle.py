@@ -30,7 +30,7 @@ def public_models_file(suite: Suite, roster: Roster) -> str:
     import tomlkit
 
     config = suite.config
-    settings = config.model_dump(include={"method", "template_tolerance", "writing"}, exclude_none=True)
+    settings = config.model_dump(include={"method", "template_tolerance", "behaviour", "writing"}, exclude_none=True)
     settings["controls"] = _public_controls(suite, roster)
     settings["endpoints"] = {
         name: {"url": f"https://{name.lower()}.invalid"}

@@ -39,6 +39,8 @@ class Target:
     price_is_stated: bool = False
     embeds: bool = False
     essays: int = 0
+    behaviour: bool = False
+    same_as: str | None = None
     contract: Mapping[str, Any] = field(default_factory=dict)
     inherits: str | None = None
     passed_over: str | None = None

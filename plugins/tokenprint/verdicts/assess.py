@@ -18,8 +18,8 @@ from tokenprint.verdicts.schema import Gate, ModelVerdict, Report
 from tokenprint.verdicts.standing import LATEST_ATTEMPT_FAILED
 
 LIMITS = (
-    "A swap between two models that share a vocabulary passes, unless the overhead or the model's reported name "
-    "moves with it.",
+    "A swap between two models that share a vocabulary is seen only with `behaviour = true`, and even then a slight "
+    "one, such as 8-bit quantisation, passes.",
     "Faked counts are seen only where the echo is asked and decides, which a model that reasons first prevents.",
     "A vocabulary can be reused across releases and by other makers, so a match shows lineage, never an exact model.",
     "A quick check reads five counts. It sees a second backend with a fifth of the traffic only about half the time, "
@@ -154,6 +154,6 @@ def assess(evidence: Evidence, live: LiveRun) -> Assessed:
         news=list(roster.news),
         limits=list(LIMITS),
         models=verdicts,
-        **survey.sections,
+        **{name: part for assessment in assessments.values() for name, part in assessment.sections.items()},
     )
     return Assessed(report, survey, [file for assessment in assessments.values() for file in assessment.files])

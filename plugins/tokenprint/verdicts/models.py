@@ -17,6 +17,11 @@ _INHERITED_FACTS = (
     *("tokenizer", "reconstructed", "overhead", "overheads", "rows", "signature", "group"),
     *("measured_at", "check", "local", "cassette"),
 )
+_ONLY_THE_VOCABULARY = Finding(
+    "vocabulary-only",
+    "Only the vocabulary was checked, so a swap to a smaller model of the same family would pass. "
+    "To check that too, set `behaviour = true` in models.toml.",
+)
 
 
 def _history(case: Case, probes: Probes) -> list[HistoryLine]:
@@ -87,6 +92,8 @@ def _findings(case: Case, probes: Probes, signals: Mapping[str, Signal], now: da
         yield from standing.on_acceptance(case, probes.by_series[series], remarks)
     for signal in signals.values():
         yield from signal.findings
+    if not case.target.behaviour and (run := case.shown(probes.counts)) and run.valid and not case.target.embeds:
+        yield _ONLY_THE_VOCABULARY
     if case.unknown_series:
         series = ", ".join(sorted(case.unknown_series))
         yield Finding(
@@ -125,7 +132,7 @@ def _was_swapped(case: Case, probes: Probes) -> bool:
 def _other_probes(case: Case, probes: Probes, signals: Mapping[str, Signal]) -> dict[str, ProbeResult]:
     results = {}
     for probe in probes.on(case.target)[1:]:
-        if probe.accepted_type and probe is not probes.echo:
+        if probe.accepted_type and not probe.has_own_fields:
             run = case.shown(probe)
             status = run.status if run else "unreachable"
             results[probe.name] = ProbeResult(

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from tokenprint.findings import Check, Control, Part, State
+from tokenprint.probes.behaviour.schema import BehaviourPower, BehaviourVerdict
 from tokenprint.probes.counts.reporting.schema import (
     EchoVerdict,
     Expectation,
@@ -53,14 +54,16 @@ class ModelVerdict(Part):
     strict: bool = True
     """Whether its problems fail the run. A catalogue model's do so only after a swap, or damage to its files."""
     change: str | None = None
-    """`new`, `unchanged`, `tokenizer`, `model`, `template`, `provider`, `accounting`, or another probe's own cause.
+    """`new`, `unchanged`, `tokenizer`, `model`, `template`, `provider`, `accounting`, `behaviour` or `evidence`.
 
-    Null where the model was not reached.
+    An added probe may give a cause of its own. Null where the model was not reached.
     """
     sold_as: SoldAs | None = None
     """Null where nothing names a family."""
     echo: EchoVerdict | None = None
     """The vocabulary that its output shows. Null where the echo was not asked."""
+    behaviour: BehaviourVerdict | None = None
+    """Whether it still writes as it did when it was enrolled. Null where that probe is off."""
     served_as: str | None = None
     """The name that the endpoint itself gives the model."""
     tokenizer: str | None = None
@@ -151,6 +154,8 @@ class Report(Part):
     snapshots: dict[str, datetime]
     news: list[News]
     resolving_power: ResolvingPower
+    behaviour: BehaviourPower | None = None
+    """Null where the behaviour probe is off for every model."""
     limits: list[str]
     method: MethodEntry
     references: list[ReferenceEntry]

@@ -44,6 +44,7 @@ class Echo(Probe[Naming, Written]):
     series = SERIES
     accepted_type = Written
     required = False
+    has_own_fields = True
 
     def __init__(self, suite: Suite, expected_of: Callable[[Target], Reference | None]) -> None:
         super().__init__(suite)

@@ -1,7 +1,7 @@
 """The counts of all of a suite's models, seen together."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -27,8 +27,6 @@ class Survey(Assessment):
 
     observations: Sequence[Observation] = ()
     grouping: Grouping = field(default_factory=Grouping)
-    sections: Mapping[str, Any] = field(default_factory=dict)
-    """Values for the report's own fields."""
 
 
 def _of_the_echo(observation: Observation) -> dict[str, Any]:

@@ -10,6 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field
 State = Literal["pass", "fail", "pending"]
 Check = Literal["measurable", "accepted", "expect"]
 """The three tests that every model gets."""
+LATEST_ATTEMPT_FAILED = "latest-attempt-failed"
+"""The code of a finding that keeps the gate from opening."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
-"""SmolLM2, a real instruction-tuned model, converted from its maker's weights and served by llama.cpp."""
+"""The SmolLM models, converted from their maker's weights and served by llama.cpp."""
 
 import json
+import os
+import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -24,6 +26,13 @@ LAYER_PARTS = {
     "mlp.up_proj": "ffn_up",
     "mlp.down_proj": "ffn_down",
 }
+
+DATED_TEMPLATE = (
+    "<|im_start|>system\nToday is {{ today | default('26 July 2024') }}. {{ hidden | default('') }}<|im_end|>\n"
+    "{% for message in messages %}<|im_start|>{{ message.role }}\n{{ message.content }}<|im_end|>\n{% endfor %}"
+    "<|im_start|>assistant\n"
+)
+"""One template for all the models, so that counts cannot tell them apart. A request can set its two variables."""
 
 
 def read_weights(path):
@@ -66,17 +75,29 @@ def convert(repository, path):
     writer.close()
 
 
-@contextmanager
-def serve_smollm(size, folder):
-    """Yield the URL of SmolLM2-SIZE-Instruct."""
-    program, model = required_program("llama-server"), cache_directory() / f"SmolLM2-{size}-Instruct.gguf"
-    if not model.exists():
+def model_file(name):
+    """The GGUF of one of HuggingFaceTB's models. A suffix such as `:Q4_0` quantises it."""
+    repository, _, quantisation = name.partition(":")
+    model = cache_directory() / f"{name.replace(':', '-')}.gguf"
+    if model.exists():
+        return model
+    unfinished = model.with_suffix(f".{os.getpid()}.unfinished")
+    if quantisation:
+        command = [required_program("llama-quantize"), model_file(repository), unfinished, quantisation]
+        subprocess.run(command, check=True, capture_output=True)
+    else:
         try:
-            convert(f"HuggingFaceTB/SmolLM2-{size}-Instruct", unfinished := model.with_suffix(".unfinished"))
+            convert(f"HuggingFaceTB/{repository}", unfinished)
         except huggingface_hub.errors.LocalEntryNotFoundError:
             pytest.skip("the model's weights cannot be downloaded")
-        unfinished.rename(model)
-    url = f"http://127.0.0.1:{(port := free_port())}"
-    options = f"--host 127.0.0.1 --port {port} --threads 1 --parallel 1 --jinja --no-warmup"
-    with running([program, "--model", model, *options.split()], f"{url}/health", folder / "smollm.log"):
+    return unfinished.replace(model)
+
+
+@contextmanager
+def serve_smollm(name, folder, *options, port=None):
+    """Yield the URL of the model. `options` go to the server."""
+    url = f"http://127.0.0.1:{(port := port or free_port())}"
+    usual = f"--host 127.0.0.1 --port {port} --threads 1 --parallel 1 --jinja --no-warmup".split()
+    command = [required_program("llama-server"), "--model", model_file(name), *usual, *options]
+    with running(command, f"{url}/health", folder / "smollm.log"):
         yield url

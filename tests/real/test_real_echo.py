@@ -14,7 +14,8 @@ pytestmark = pytest.mark.real
 
 @pytest.fixture(scope="module")
 def url(tmp_path_factory):
-    with serve_smollm(os.environ.get("TOKENPRINT_SMOLLM", "135M"), tmp_path_factory.mktemp("smollm")) as served:
+    name = f"SmolLM2-{os.environ.get('TOKENPRINT_SMOLLM', '135M')}-Instruct"
+    with serve_smollm(name, tmp_path_factory.mktemp("smollm")) as served:
         yield served
 
 

@@ -43,7 +43,7 @@ class Callee:
 
 
 def _merged(extra: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
-    """The user's extra fields beneath ours, so that their routing preferences cannot undo a pin."""
+    """`extra` goes beneath `own`, so that a user's routing preferences cannot undo a pin."""
     shared = (key for key in extra if isinstance(extra[key], dict) and isinstance(own.get(key), dict))
     return extra | own | {key: extra[key] | own[key] for key in shared}
 
@@ -93,9 +93,10 @@ class Caller:
             try:
                 sent, reply = await self._ask_until_settled(question)
                 failure = reply.failure
-                if failure and self.routing.release(pin):
+                may_be_an_option = failure and question.options and failure.status != 401
+                if failure and not may_be_an_option and self.routing.release(pin):
                     continue
-                if failure and not question.provider and self._refuses_everything(failure):
+                if failure and not (may_be_an_option or question.provider) and self._refuses_everything(failure):
                     raise stopped_by(failure)
             except Stopped as stop:
                 if stop.code in PASSING and not self._stopped and self.routing.release(pin):
@@ -127,7 +128,7 @@ class Caller:
         errors, last_error = 0, clock.now()
         while True:
             phrasing, sent, reply = await self._attempt(question)
-            if self._rephrase(phrasing, reply):
+            if self._rephrase(question, phrasing, reply):
                 continue
             if not reply.failure or reply.failure.kind not in PASSING:
                 return sent, reply
@@ -152,7 +153,10 @@ class Caller:
                 waited = True
             return not waited
 
-    def _rephrase(self, phrasing: Phrasing, reply: Reply) -> bool:
+    def _rephrase(self, question: Question, phrasing: Phrasing, reply: Reply) -> bool:
+        if reply.failure and question.options:
+            # The refusal of an option may speak of caps or streams, and must not change how later questions are put.
+            return "temperature" in reply.failure.words and self._negotiation.without_temperature(phrasing)
         if reply.failure:
             refused = reply.failure.kind == "refused" or reply.failure.status == 500  # Gateways wrap a 400 in a 500.
             guess = reply.failure.status in (400, 422) and not self.patience.has_worked
@@ -180,7 +184,7 @@ class Caller:
                     if not (reserved := await self.meter.reserve(size, cap)):
                         continue
                     call, request = self._request(question, phrasing, routing_fields(other_pin or self.routing.pin))
-                    sent = Sent(call, 0 if phrasing.cap.tokens == NO_CAP else cap)
+                    sent = Sent(call, 0 if phrasing.cap.tokens == NO_CAP else phrasing.tokens_for(question.cap))
                     reply, started = None, time.monotonic()
                     try:
                         reply = self._reinterpreted(await connection.transports.send(request))
@@ -206,9 +210,11 @@ class Caller:
     def _request(self, question: Question, phrasing: Phrasing, routing: dict[str, Any]) -> tuple[Call, Request]:
         endpoint, model, wire = self.connection.endpoint, self._callee.model, self.wire
         counting = wire.count_only(model, question.text) if endpoint.count_only and not question.keeps_text else None
-        path, body = counting or phrasing.call(wire, model, question.text, question.output_tokens)
+        path, body = counting or phrasing.call(wire, model, question.text, question.cap)
         if question.temperature is not None and phrasing.takes_temperature:
             body = wire.with_temperature(body, question.temperature)
+        for name in question.options:
+            body = _merged(body, wire.logprob_options.get(name) or wire.reasoning_options.get(name, {}))
         call = Call(path, body | routing)
         sent = _merged(endpoint.body, call.body) if wire is self.connection.wire else call.body
         timeout = question.timeouts * endpoint.timeout

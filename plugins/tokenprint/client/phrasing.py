@@ -73,6 +73,9 @@ class Negotiation:
         """A server that always streams reports its counts only when it is asked for a stream that has them."""
         return self._move_on(failed, self._streaming(failed))
 
+    def without_temperature(self, failed: Phrasing) -> bool:
+        return self._move_on(failed, iter([failed._replace(takes_temperature=False)]))
+
     def settle(self, accepted: Phrasing) -> None:
         self._suggested = accepted
 

@@ -1,12 +1,21 @@
 """What is asked of a model, and what may be kept of its reply."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from tokenprint.wire.base import SMALLEST_CAP
+from tokenprint.wire.logprobs import Step
 
 AS_REQUESTED = "(as requested)"
 """What is stored where a reply names the very model that was asked for. It stays true when the model is renamed."""
+
+
+class Output(NamedTuple):
+    """What a model generated, without any reasoning."""
+
+    text: str
+    cut_off: bool
+    logprobs: Sequence[Step] = ()
 
 
 class Question(NamedTuple):
@@ -17,12 +26,20 @@ class Question(NamedTuple):
     temperature: float | None = None
     keeps_text: bool = False
     """Whether the generated text is recorded. Otherwise a route that only counts will do."""
-    summarise: Callable[[str, bool], dict[str, Any]] | None = None
-    """Given the text and whether it was cut off, returns what is recorded in their place."""
+    summarise: Callable[[Output], dict[str, Any]] | None = None
+    """Returns what is recorded in place of the output."""
+    options: tuple[str, ...] = ()
+    """Names from the wire format's `logprob_options` and `reasoning_options`. A refusal of them is only an answer."""
+    room_to_think: int = 0
+    """Tokens added to the cap for reasoning. They are not in any plan, so the budget treats them as a surplus."""
     provider: str | None = None
     """Send this to another provider than the pinned one."""
     timeouts: int = 1
     """How many of the endpoint's timeouts the reply may take."""
+
+    @property
+    def cap(self) -> int:
+        return self.output_tokens + self.room_to_think
 
 
 class Exchange(NamedTuple):

@@ -6,7 +6,7 @@ from collections import defaultdict
 from typing import Any, NamedTuple
 
 from tokenprint.client.connection import Connection
-from tokenprint.client.questions import AS_REQUESTED, Exchange, Question
+from tokenprint.client.questions import AS_REQUESTED, Exchange, Output, Question
 from tokenprint.client.stops import describe
 from tokenprint.client.transport import Reply
 from tokenprint.redaction import Redactor, without_account
@@ -42,12 +42,11 @@ def exchange_of(connection: Connection, wire: WireFormat, question: Question, se
         if wire.is_estimate(reply.body):
             kept["estimated"] = True
         if question.keeps_text:
-            text, cut_off = (
-                _THOUGHTS.sub("", wire.text(reply.body) or "", count=1).strip(),
-                wire.was_cut_off(reply.body),
-            )
+            text = _THOUGHTS.sub("", wire.text(reply.body) or "", count=1).strip()
+            cut_off = wire.was_cut_off(reply.body)
             if question.summarise:
-                kept |= {"summary": question.summarise(text, cut_off), "cap": sent.cap}
+                output = Output(text, cut_off, wire.logprobs(reply.body))
+                kept |= {"summary": question.summarise(output), "cap": sent.cap}
             else:
                 kept |= {"text": redactor.without_keys(text), "cut_off": cut_off}
     body = call.body | {"model": without_account(call.body["model"])} if "model" in call.body else call.body

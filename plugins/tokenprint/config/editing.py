@@ -49,7 +49,12 @@ def with_model(text: str, id: str, settings: dict[str, str]) -> str:
 
 
 def _edit_cases(document: Any, edit: Callable[[str], str | None]) -> None:
-    """Rename or drop the ids under [controls]."""
+    """Rename or drop the ids under [controls], and rename those in `same_as`."""
+    for entry in document.get("models", ()):
+        if (held := entry.get("same_as")) and (new := edit(str(held))) != held:
+            if not new:
+                raise TokenprintError(f'{entry["model"]} has `same_as = "{held}"`. Remove or change that first.')
+            entry["same_as"] = new
     controls = document.get("controls", {})
     if (unrelated := controls.get("unrelated")) and any(edit(id) != id for ids in unrelated for id in ids):
         edited = ([new for id in ids if (new := edit(str(id)))] for ids in unrelated)

@@ -179,9 +179,11 @@ def _control_problems(config: Config) -> Iterator[str]:
     named = {entry.id for entry in config.models}
     listed = {catalogue.endpoint for catalogue in config.catalogues}
     expanded = {entry.id for entry in config.models if entry.providers}
-    for id in [*(id for ids in config.controls.unrelated for id in ids), *config.controls.exceptions]:
+    mentions = [("[controls]", id) for ids in (*config.controls.unrelated, config.controls.exceptions) for id in ids]
+    mentions += [(f"the `same_as` of {entry.id}", entry.same_as) for entry in config.models if entry.same_as]
+    for place, id in mentions:
         if not (id in named or id.partition("/")[0] in listed or id.rpartition("@")[0] in expanded):
-            yield f"[controls]: `{id}` is not one of this suite's models. {suggest(id, named)}"
+            yield f"{place}: `{id}` is not one of this suite's models. {suggest(id, named)}"
     for ids in config.controls.unrelated:
         if len(set(ids)) < len(ids):
             yield f"[controls]: an `unrelated` list names a model twice: {', '.join(ids)}. Remove one."

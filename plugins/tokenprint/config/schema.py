@@ -84,6 +84,9 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Amount = Annotated[float, Field(ge=0, le=1e6)]
 
 
+_FULL_RUN = 55  # Requests.
+
+
 class Table(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, hide_input_in_errors=True, defer_build=True)
 
@@ -120,6 +123,11 @@ class Endpoint(Table):
     ca_file: Line | None = None
     note: Prose | None = None
 
+    @property
+    def is_rationed(self) -> bool:
+        """Whether it allows too few requests for a full measurement, so that only known vocabularies are confirmed."""
+        return (self.max_requests or _FULL_RUN) < _FULL_RUN
+
 
 class ModelEntry(Table):
     endpoint: Line
@@ -138,6 +146,14 @@ class ModelEntry(Table):
     def _one_way_to_name_hosts(self) -> Self:
         if self.provider and self.providers:
             raise ValueError("has both `provider` and `providers`; keep one")
+        return self
+
+    @model_validator(mode="after")
+    def _can_be_compared(self) -> Self:
+        if self.same_as and self.behaviour is False:
+            raise ValueError("has `same_as`, which needs the behaviour probe; remove `behaviour = false`")
+        if self.same_as == self.id:
+            raise ValueError("is `same_as` itself; name the model that it should behave as")
         return self
 
     @property

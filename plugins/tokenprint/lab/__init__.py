@@ -7,5 +7,6 @@ from tokenprint.lab.exchange import Bill, Request
 from tokenprint.lab.hosts import Hosts
 from tokenprint.lab.model import LabModel
 from tokenprint.lab.templates import TEMPLATES, Template
+from tokenprint.lab.weights import Weights
 
-__all__ = ["TEMPLATES", "Bill", "Hosts", "Lab", "LabModel", "Request", "Template", "example_lab", "faults"]
+__all__ = ["TEMPLATES", "Bill", "Hosts", "Lab", "LabModel", "Request", "Template", "Weights", "example_lab", "faults"]

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 Json = dict[str, Any]
 CostSpelling = Literal["number", "ticks", "object"]
@@ -42,6 +42,9 @@ class Request:
     key: str | None = None
     cap_name: str | None = None
     cap: int | None = None
+    temperature: float = 1.0
+    top_logprobs: int = 0
+    """How many of the likeliest tokens it asks to be shown in each place."""
     purpose: Purpose = "generate"
     stream: bool = False
     stream_usage: bool = False
@@ -73,6 +76,14 @@ class Response:
         return cls(status, json.dumps(document).encode(), dict(headers or {}))
 
 
+class Word(NamedTuple):
+    """One generated token, with the likeliest ones in its place."""
+
+    token: str
+    logprob: float
+    top: list[tuple[str, float]]
+
+
 @dataclass
 class Answer:
     """A successful reply, before it is put in a wire format."""
@@ -85,6 +96,7 @@ class Answer:
     model: str = ""
     """The name that the reply gives its model."""
     reached_cap: bool = False
+    logprobs: list[Word] = field(default_factory=list)
     thought: str | None = None
     """A thought that Chat replies put first in a list of content chunks."""
     hidden_tokens: int = 0

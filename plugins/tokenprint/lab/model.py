@@ -10,8 +10,12 @@ from tokenprint.errors import TokenprintError
 from tokenprint.lab.exchange import Answer, Bill, Json, Refusal, Request, Response
 from tokenprint.lab.faults import Fault, Turn
 from tokenprint.lab.templates import TEMPLATES, Template
+from tokenprint.lab.weights import Weights
 from tokenprint.lab.writing import Draft, loaded, obliging_reply
+from tokenprint.probes.behaviour.prompts import PROMPTS
 from tokenprint.vocabularies import SOURCES, Vocabulary
+
+_WRITTEN_BY_WEIGHTS = frozenset(PROMPTS.values())
 
 
 @dataclass
@@ -27,6 +31,8 @@ class LabModel:
     date: datetime.date = datetime.date(2024, 7, 26)
     """What the `dated` template prints. The default is the one in Llama 3.1's template."""
     reply: Callable[[str], str] = field(default=obliging_reply, repr=False)
+    weights: str | Weights | None = None
+    """A name is enough. They answer the behaviour probe, and `reply` answers everything else."""
     reports_as: str | None = None
     """The name in the reply's `model`. The default is the name that was asked for."""
     embedding: bool = False
@@ -51,10 +57,12 @@ class LabModel:
         """Return the count that a request would be given, without HTTP. It counts as one of the model's requests."""
         return self._count(*self._begin(text))
 
-    def write(self, text: str, cap: int) -> Answer:
+    def write(self, text: str, cap: int, temperature: float = 1, top_logprobs: int = 0) -> Answer:
         """Return the reply that a request would be given, without HTTP."""
         turn, faults = self._begin(text)
-        request = Request("POST", "", {}, {}, None, text=text, cap=cap)
+        request = Request(
+            "POST", "", {}, {}, None, text=text, cap=cap, temperature=temperature, top_logprobs=top_logprobs
+        )
         for fault in faults:
             fault.admit(request)
         return self._answer(request, turn, faults)
@@ -79,7 +87,7 @@ class LabModel:
             raise Refusal(400, f"{request.model} is an embedding model, and does not support chat.")
         answer = Answer(None, provider=self.provider, model=self.reports_as or request.model or "")
         if request.purpose == "generate":
-            self._write(answer, turn, faults, request.cap)
+            self._write(answer, turn, faults, request)
         answer.count = self._count(turn, faults)
         for fault in faults:
             fault.annotate(answer)
@@ -87,11 +95,18 @@ class LabModel:
             request.bill = Bill(answer.count or 0, answer.billed_output, answer.cost or 0.0)
         return answer
 
-    def _write(self, answer: Answer, turn: Turn, faults: list[Fault], cap: int | None) -> None:
-        draft = Draft(self.reply(turn.text))
+    def _write(self, answer: Answer, turn: Turn, faults: list[Fault], request: Request) -> None:
+        draft, words = Draft(self.reply(turn.text)), []
+        if self.weights and turn.text in _WRITTEN_BY_WEIGHTS:
+            weights = Weights(self.weights) if isinstance(self.weights, str) else self.weights
+            words = weights.write(str(turn.template), turn.text, request.cap, request.temperature, turn.random)
+            draft = Draft("".join(word.token for word in words))
         for fault in faults:
             fault.compose(draft, turn)
-        draft.write(answer, self.vocabulary, cap)
+        draft.write(answer, self.vocabulary, request.cap)
+        if request.top_logprobs:
+            shown = words[: len(answer.text.split())]
+            answer.logprobs = [word._replace(top=word.top[: request.top_logprobs]) for word in shown]
 
     def _begin(self, text: str, shared: Sequence[Fault] = ()) -> tuple[Turn, list[Fault]]:
         turn = Turn(text, self.vocabulary, self.template, self._requests, text in self._seen, self._random)

@@ -16,18 +16,19 @@ def chat(answer: Answer) -> Json:
         total_tokens=_total(answer),
         completion_tokens_details=_reasoning_details(answer),
     )
+    choice = {"index": 0, "message": message, "finish_reason": "length" if answer.reached_cap else "stop"}
     return {
         "id": "chatcmpl-lab",
         "object": "chat.completion",
         "model": answer.model,
         **_present(provider=answer.provider),
-        "choices": [{"index": 0, "message": message, "finish_reason": "length" if answer.reached_cap else "stop"}],
+        "choices": [choice | _present(logprobs={"content": _logprobs(answer)} if answer.logprobs else None)],
         "usage": usage | {"prompt_tokens_details": _cache_details(answer)} | _stated_cost(answer),
     }
 
 
 def responses(answer: Answer) -> Json:
-    content = [{"type": "output_text", "text": answer.text, "annotations": []}]
+    content = [{"type": "output_text", "text": answer.text, "annotations": []} | _present(logprobs=_logprobs(answer))]
     usage = _present(
         input_tokens=answer.count,
         output_tokens=answer.billed_output,
@@ -70,8 +71,15 @@ def anthropic_count(answer: Answer) -> Json:
 
 def gemini(answer: Answer) -> Json:
     content = {"role": "model", "parts": [{"text": answer.text}]}
+    candidate: Json = {"content": content, "finishReason": "MAX_TOKENS" if answer.reached_cap else "STOP"}
+    if words := answer.logprobs:
+        tops = ([{"token": token, "logProbability": value} for token, value in word.top] for word in words)
+        candidate["logprobsResult"] = {
+            "chosenCandidates": [{"token": word.token, "logProbability": word.logprob} for word in words],
+            "topCandidates": [{"candidates": top} for top in tops],
+        }
     return {
-        "candidates": [{"content": content, "finishReason": "MAX_TOKENS" if answer.reached_cap else "STOP"}],
+        "candidates": [candidate],
         "usageMetadata": _present(
             promptTokenCount=answer.count,
             cachedContentTokenCount=answer.cached or None,
@@ -91,6 +99,7 @@ def ollama(answer: Answer) -> Json:
     return _present(
         model=answer.model,
         message={"role": "assistant", "content": answer.text},
+        logprobs=_logprobs(answer),
         done=True,
         done_reason="length" if answer.reached_cap else "stop",
         prompt_eval_count=answer.count or None,
@@ -124,6 +133,13 @@ def embeddings(answer: Answer) -> Json:
         "data": [{"object": "embedding", "index": 0, "embedding": [0.5, -0.5, 0.5, -0.5]}],
         "usage": _present(prompt_tokens=answer.count, total_tokens=answer.count) | _stated_cost(answer),
     }
+
+
+def _logprobs(answer: Answer) -> list[Json] | None:
+    return [
+        {"token": token, "logprob": logprob, "top_logprobs": [{"token": name, "logprob": value} for name, value in top]}
+        for token, logprob, top in answer.logprobs
+    ] or None
 
 
 def _reasoning_details(answer: Answer) -> Json | None:

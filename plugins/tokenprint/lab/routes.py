@@ -46,6 +46,8 @@ class Route:
     stream: Callable[[Answer, Request], Response] | None = None
     streams_by_default: bool = False
     purpose: Purpose = "generate"
+    logprobs: tuple[str, str] | None = None
+    """The paths to the switch for log-probabilities, and to their number."""
 
     def render(self, answer: Answer, request: Request) -> Response:
         return self.stream(answer, request) if self.stream and request.stream else Response.of(self.reply(answer))
@@ -63,6 +65,15 @@ class Route:
         for path in self.caps:
             if isinstance(cap := _at(request.body, path), int):
                 request.cap_name, request.cap = path.rpartition(".")[2], cap
+        for path in _TEMPERATURES:
+            if type(temperature := _at(request.body, path)) in (int, float):
+                request.temperature = temperature
+        if (
+            self.logprobs
+            and _at(request.body, self.logprobs[0])
+            and type(top := _at(request.body, self.logprobs[1])) is int
+        ):
+            request.top_logprobs = top
         request.purpose = self.purpose
         request.stream = request.body.get("stream", self.streams_by_default) is True
         request.stream_usage = _at(request.body, "stream_options.include_usage") is True
@@ -98,10 +109,21 @@ def _check_anthropic(request: Request) -> None:
 _OPENAI_BASE = r"(?:(?:/api|/openai)?/v1|/openai/deployments/(?P<model>.+))"
 _GEMINI_MODEL = r"/v1\w*/(?:projects/.+?/)?models/(?P<model>.+)"
 _CHAT_CAPS = ("max_tokens", "max_completion_tokens")
+_TEMPERATURES = [f"{part}temperature" for part in ("", "generationConfig.", "options.", "inferenceConfig.")]
+_CHAT_LOGPROBS = ("logprobs", "top_logprobs")
+_GEMINI_LOGPROBS = ("generationConfig.responseLogprobs", "generationConfig.logprobs")
 _GEMINI_CAPS = ("generationConfig.maxOutputTokens",)
 
 ROUTES = (
-    Route(_OPENAI_BASE + "/chat/completions", OPENAI, replies.chat, "messages", _CHAT_CAPS, stream=streams.chat),
+    Route(
+        _OPENAI_BASE + "/chat/completions",
+        OPENAI,
+        replies.chat,
+        "messages",
+        _CHAT_CAPS,
+        stream=streams.chat,
+        logprobs=_CHAT_LOGPROBS,
+    ),
     Route(_OPENAI_BASE + "/embeddings", OPENAI, replies.embeddings, "input", purpose="embed"),
     Route(
         "/v1/responses",
@@ -111,6 +133,7 @@ ROUTES = (
         ("max_output_tokens",),
         MinimumCap().admit,
         streams.responses,
+        logprobs=("include", "top_logprobs"),
     ),
     Route("/v1/responses/input_tokens", RESPONSES, replies.responses_count, "input", purpose="count"),
     Route(
@@ -124,7 +147,9 @@ ROUTES = (
         check=_check_anthropic_count,
         purpose="count",
     ),
-    Route(_GEMINI_MODEL + ":generateContent", GEMINI, replies.gemini, "contents", _GEMINI_CAPS),
+    Route(
+        _GEMINI_MODEL + ":generateContent", GEMINI, replies.gemini, "contents", _GEMINI_CAPS, logprobs=_GEMINI_LOGPROBS
+    ),
     Route(
         _GEMINI_MODEL + ":streamGenerateContent",
         GEMINI,
@@ -132,6 +157,7 @@ ROUTES = (
         "contents",
         _GEMINI_CAPS,
         stream=streams.gemini,
+        logprobs=_GEMINI_LOGPROBS,
         streams_by_default=True,
     ),
     Route(_GEMINI_MODEL + ":countTokens", GEMINI, replies.gemini_count, "contents", purpose="count"),
@@ -142,6 +168,7 @@ ROUTES = (
         "messages",
         ("options.num_predict",),
         stream=streams.ollama,
+        logprobs=_CHAT_LOGPROBS,
         streams_by_default=True,
     ),
     Route("/model/(?P<model>.+)/converse", BEDROCK, replies.bedrock, "messages", ("inferenceConfig.maxTokens",)),

@@ -19,6 +19,8 @@ def chat(answer: Answer, request: Request) -> Response:
     content = choice["message"]["content"]
     pieces = _pieces(content) if isinstance(content, str) else [[part] for part in content]
     chunks = [chunk({"role": "assistant", "content": ""}), *(chunk({"content": piece}) for piece in pieces)]
+    for each, item in zip(chunks[1:], choice.get("logprobs", {}).get("content", ()), strict=False):
+        each["choices"][0]["logprobs"] = {"content": [item]}
     if answer.stream_error:
         return _events([*chunks, {"error": {"message": answer.stream_error, "type": "server_error", "code": 500}}])
     chunks.append(chunk({}, choice["finish_reason"]))

@@ -1,7 +1,7 @@
 """What a probe must be able to do. The rest of tokenprint records, replays, compares, gates and reports it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Generic, NamedTuple
@@ -65,6 +65,8 @@ class Plan(NamedTuple):
     kind: str
     estimate: Estimate
     start: Callable[[], Inquiry]
+    can_wait: bool = False
+    """It is dear and not urgent, so it gets what is left of the budget when every model has been checked."""
 
 
 class Derived(NamedTuple, Generic[Result]):
@@ -186,6 +188,9 @@ class Probe(Judge[Result, Accepted]):
 
     def prepare(self, targets: Sequence[Target]) -> None:
         """Get what the models will be compared with, before any request is sent."""
+
+    def meet(self, cases: Collection[Case]) -> None:
+        """Take note of all the suite's models, before any is measured."""
 
     def follow_up(self, cases: Sequence[Case]) -> None:
         """Get whatever the new results call for."""

@@ -61,7 +61,7 @@ class Track(Generic[Result, Accepted]):
         """How a later answer differs from an earlier valid one, if it does."""
         if not self.judge.accepted_type:
             return None
-        comparison = self.judge.compare(self.judge.to_accept(earlier, None), later)
+        comparison = self.judge.between(earlier, later)
         return comparison if comparison.outcome == "changed" else None
 
     @cached_property

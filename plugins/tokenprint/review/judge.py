@@ -91,6 +91,10 @@ class Judge(ABC, Generic[Result, Accepted]):
     def compare(self, accepted: Accepted, run: Run[Result]) -> Comparison:
         """How a run that reached the model stands to the accepted result."""
 
+    def between(self, earlier: Run[Result], later: Run[Result]) -> Comparison:
+        """How a run that reached the model stands to an earlier valid one."""
+        return self.compare(self.to_accept(earlier, None), later)
+
     def completed(self, accepted: Accepted, run: Run[Result]) -> Accepted:
         """The accepted result with whatever an agreeing run shows for the first time."""
         return accepted

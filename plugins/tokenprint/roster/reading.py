@@ -39,6 +39,7 @@ def read_roster(suite: Suite, fetched: Mapping[str, Snapshot] | None = None) -> 
             empty = f"The catalogue of {endpoint} gives no models. Check its `include` and `exclude`."
             problems.append(Finding("empty-catalogue", empty))
         targets |= {target.id: target for target in listed if target.id not in targets}
+    targets |= _held_against(targets)
     orphans = []
     for stored in other_models(suite.folder, targets):
         if vanished := _vanished(stored, catalogues, listings):
@@ -48,6 +49,22 @@ def read_roster(suite: Suite, fetched: Mapping[str, Snapshot] | None = None) -> 
     news = [item for found in snapshots.values() if found[1:] for item in news_between(found[1], found[0])]
     roster = Roster(targets, snapshots, news, orphans)
     return replace(roster, problems=problems or list(_cases_without_models(config, roster)))
+
+
+def _held_against(targets: Mapping[str, Target]) -> dict[str, Target]:
+    """A model that another is to be the same as must be enrolled too."""
+    named = (targets[each.same_as] for each in targets.values() if each.same_as and each.same_as in targets)
+    return {each.id: replace(each, behaviour=not each.embeds) for each in named}
+
+
+def _has_behaviour(suite: Suite, target: Target, stated: bool | None) -> bool:
+    """The suite's setting spares an endpoint that was chosen to cost nothing, or to take few requests."""
+    endpoint = suite.config.endpoints[target.endpoint]
+    if target.embeds or not suite.wire(target.endpoint).cap_fields:
+        return False
+    return (
+        stated if stated is not None else suite.config.behaviour and not (endpoint.count_only or endpoint.is_rationed)
+    )
 
 
 def _named_targets(suite: Suite, listings: Listings) -> dict[str, Target]:
@@ -83,6 +100,12 @@ def _cases_without_models(config: Config, roster: Roster) -> Iterator[Finding]:
         if id not in roster.targets:
             cure = suggest(id, roster.targets)
             yield Finding("unknown-case", f"{place}: `{id}` is not one of this suite's models. {cure}")
+    for entry in config.models:
+        if entry.same_as and entry.same_as not in roster.targets:
+            cure = suggest(entry.same_as, roster.targets)
+            yield Finding(
+                "unknown-case", f"{MODELS_FILE}: the `same_as` of {entry.id} is not one of its models. {cure}"
+            )
     labels = roster.labels
     for label in stated.families:
         if label not in brought.families and plain_label(label) not in labels:
@@ -115,6 +138,8 @@ def _named(suite: Suite, entry: ModelEntry, listings: Listings) -> Iterator[Targ
         provider=entry.provider,
         unmeasurable=entry.unmeasurable,
         essays=entry.essays,
+        behaviour=_has_behaviour(suite, target, bool(entry.same_as) or entry.behaviour),
+        same_as=entry.same_as,
         expect=entry.public_expect if entry.expect else None,
         expect_source=entry.expect,
         price=entry.price or target.price,
@@ -142,6 +167,7 @@ def _from_catalogue(
         if catalogue.strict and _is_a_known_chat_model(suite, listed):
             parent, reason = None, None
         inherits = f"{endpoint}/{parent}" if parent else None
+        target = replace(target, behaviour=_has_behaviour(suite, target, catalogue.behaviour))
         yield replace(target, named=False, strict=catalogue.strict, inherits=inherits, passed_over=reason)
 
 

@@ -40,6 +40,8 @@ class Campaign:
             raise TokenprintError("No run of this suite was interrupted. Leave out --measure-resume.")
         folder.begin_batch(batch)
         self._protected = cited_by_publication(folder)
+        for probe in self.probes.in_use(case.target for case in cases):
+            probe.meet(self.cases.values())
         due = [case for case in cases if not (resume and self._catch_up(case, batch))]
         jobs = plan_run(suite, due, self.probes, occasion)
         budgets = Budgets(budget, suite.config.max_unpriced_tokens)

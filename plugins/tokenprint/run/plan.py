@@ -14,8 +14,6 @@ from tokenprint.review import Case
 from tokenprint.run.probes import Probes
 from tokenprint.suite import Suite
 
-_FULL_RUN = 55  # Requests. An endpoint that allows fewer can only have known vocabularies confirmed.
-
 
 class Step(NamedTuple):
     """One probe's plan for one model. It is an estimate for a run in which nothing is odd."""
@@ -50,7 +48,8 @@ class Job:
 
     @property
     def cost(self) -> float:
-        return sum(step.cost or 0 for step in self.steps)
+        """Without the steps that can wait."""
+        return sum(step.cost or 0 for step in self.steps if not step.plan.can_wait)
 
 
 def _is_recent(suite: Suite, moment: datetime | None) -> bool:
@@ -119,9 +118,7 @@ def plan_run(suite: Suite, cases: Sequence[Case], probes: Probes, occasion: Occa
         trusted = latest and not track.is_misdated(latest, clock.now())
         return latest.metadata.time.timestamp() if latest and trusted else 0, not case.target.named
 
-    rationed = {
-        name for name, endpoint in suite.config.endpoints.items() if (endpoint.max_requests or _FULL_RUN) < _FULL_RUN
-    }
+    rationed = {name for name, endpoint in suite.config.endpoints.items() if endpoint.is_rationed}
     for case in cases:
         if any(_is_recent(suite, run.metadata.rationed_since) for run in case.track(probes.counts).runs[-1:]):
             rationed.add(case.target.endpoint)

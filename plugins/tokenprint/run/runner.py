@@ -17,7 +17,7 @@ from tokenprint.client.engine import run_with
 from tokenprint.client.stops import PASSING
 from tokenprint.probes import Probe
 from tokenprint.review import Case
-from tokenprint.run.dispatch import Dispatcher
+from tokenprint.run.dispatch import Dispatcher, Measure
 from tokenprint.run.live import LiveRun
 from tokenprint.run.plan import Job, Step, step_for
 from tokenprint.run.probes import Probes
@@ -60,6 +60,7 @@ class Runner:
             live,
         )
         self._failed: list[_Failed] = []
+        self._waiting: list[Job] = []
         self._announced: set[str] = set()
 
     def run(self, jobs: Sequence[Job], keep: Keep, batch: str | None = None) -> None:
@@ -95,12 +96,16 @@ class Runner:
         await self._dispatch(
             [each.job for each in self._failed if now - each.at >= _WORTH_ANOTHER_TRY], last_chance=True
         )
+        await self._side_by_side(self._waiting, self._measure_the_rest)
 
     async def _dispatch(self, jobs: Sequence[Job], *, last_chance: bool) -> None:
+        await self._side_by_side(jobs, partial(self._measure, last_chance))
+
+    async def _side_by_side(self, jobs: Sequence[Job], measure: Measure) -> None:
         async with asyncio.TaskGroup() as group:
             for name, connection in self._connections.items():
                 if own := [job for job in jobs if job.case.target.endpoint == name]:
-                    group.create_task(Dispatcher(connection, own, partial(self._measure, last_chance)).run())
+                    group.create_task(Dispatcher(connection, own, measure).run())
 
     async def _measure(self, last_chance: bool, job: Job, give_up_its_place: Callable[[], None]) -> None:
         first = job.steps[0]
@@ -113,12 +118,26 @@ class Runner:
         case = await self._kept(job.case, first, recording)
         in_doubt = self._probes.counts.is_in_doubt(case)
         occasion = job.occasion._replace(in_full=recording.metadata.kind == "full", counts_in_doubt=in_doubt)
+        waiting = []
         for probe in self._probes.on(case.target)[1:] if not recording.metadata.stopped else ():
             if step := step_for(self._suite, case, probe, occasion):
-                case = await self._kept(
-                    case, step, await self._record(case, step, give_up_its_place, last_chance=False)
-                )
+                if step.plan.can_wait:
+                    waiting.append(step)
+                else:
+                    case = await self._take(case, step, give_up_its_place)
+        if waiting:
+            self._waiting.append(Job(case, occasion, waiting))
+        else:
+            self._advance()
+
+    async def _measure_the_rest(self, job: Job, give_up_its_place: Callable[[], None]) -> None:
+        case = job.case
+        for step in job.steps:
+            case = await self._take(case, step, give_up_its_place)
         self._advance()
+
+    async def _take(self, case: Case, step: Step, stalled: Callable[[], None]) -> Case:
+        return await self._kept(case, step, await self._record(case, step, stalled, last_chance=False))
 
     async def _record(self, case: Case, step: Step, stalled: Callable[[], None], *, last_chance: bool) -> Recording:
         connection, callee = self._connections[case.target.endpoint], replace(step.callee, last_chance=last_chance)

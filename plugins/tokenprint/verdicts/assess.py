@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from tokenprint import clock
-from tokenprint.findings import Finding, some_of
+from tokenprint.findings import LATEST_ATTEMPT_FAILED, Finding, some_of
 from tokenprint.probes import Assessment
 from tokenprint.probes.counts.reporting.survey import Survey
 from tokenprint.review import Case
@@ -15,7 +15,6 @@ from tokenprint.suite import Suite
 from tokenprint.verdicts.claims import Claims
 from tokenprint.verdicts.models import verdict_of, verdict_of_unmeasured
 from tokenprint.verdicts.schema import Gate, ModelVerdict, Report
-from tokenprint.verdicts.standing import LATEST_ATTEMPT_FAILED
 
 LIMITS = (
     "A swap between two models that share a vocabulary is seen only with `behaviour = true`, and even then a slight "

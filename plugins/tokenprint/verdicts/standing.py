@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from tokenprint.findings import Finding, command, when
+from tokenprint.findings import LATEST_ATTEMPT_FAILED, Finding, command, when
 from tokenprint.probes import Probe
 from tokenprint.review import Case, Change, Run, Track
 
-LATEST_ATTEMPT_FAILED = "latest-attempt-failed"
-SEEN_FOR_GOOD = ("changed", "departed", "two-backends", "other-method", "contradicted")
+SEEN_FOR_GOOD = ("changed", "departed", "two-backends", "other-method", "contradicted", "not-same-as")
 """The codes of findings that fail any run of the suite, whichever models it selected."""
 
 

@@ -1,13 +1,17 @@
 """The contract that every wire format meets."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple
+
+from tokenprint.wire.logprobs import Step
 
 LARGEST_COUNT = 10**9
 SMALLEST_CAP = 16  # Several providers refuse less.
 _DOLLARS_IN = {"usage.cost": 1, "usage.cost.total_cost": 1, "usage.cost_in_usd_ticks": 1e-10}
 """Where a reply may state its own cost, and what one unit is worth there."""
+
+Options = Mapping[str, dict[str, Any]]
 
 
 class Call(NamedTuple):
@@ -81,6 +85,10 @@ class WireFormat(ABC):
     list_path: str | None = None
     embeddings: "WireFormat | None" = None
     """The format in which the same endpoint serves its embedding models."""
+    logprob_options: ClassVar[Options] = {}
+    """Request fields that ask for log-probabilities, to be tried in order. Enrolments store these names."""
+    reasoning_options: ClassVar[Options] = {}
+    """Likewise, request fields that turn reasoning off or down."""
 
     @abstractmethod
     def generate(self, model: str, text: str, cap: OutputCap) -> Call:
@@ -149,6 +157,9 @@ class WireFormat(ABC):
         texts = [dig(part, "text") for part in content if not dig(part, "thought")]
         return "".join(text for text in texts if isinstance(text, str))
 
+    def logprobs(self, body: Any) -> list[Step]:
+        return []
+
     def was_cut_off(self, body: Any) -> bool:
         return str(dig(body, self.finish_field)).lower() in ("length", "max_tokens", "max_output_tokens")
 
@@ -172,6 +183,11 @@ def user_message(content: object) -> list[dict[str, object]]:
 def joined(events: Iterable[Any], path: str) -> str:
     """The pieces of text that a stream's events hold at `path`."""
     return "".join(piece for event in events if isinstance(piece := dig(event, path), str))
+
+
+def gathered(events: Iterable[Any], path: str) -> list[Any]:
+    """The items of the lists that a stream's events hold at `path`."""
+    return [item for event in events if isinstance(items := dig(event, path), list) for item in items]
 
 
 def last(events: Sequence[Any], *paths: str) -> Any:

@@ -1,10 +1,22 @@
 """The other makers' formats, and the table of all built-in ones."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 from urllib.parse import quote
 
-from tokenprint.wire.base import Call, ModelPage, OutputCap, WireFormat, dig, joined, last, user_message
+from tokenprint.wire.base import (
+    Call,
+    ModelPage,
+    Options,
+    OutputCap,
+    WireFormat,
+    dig,
+    gathered,
+    joined,
+    last,
+    user_message,
+)
+from tokenprint.wire.logprobs import TOP_TOKENS, Step, chat_steps, gemini_steps
 from tokenprint.wire.openai import OpenAIChat, OpenAIEmbeddings, OpenAIResponses
 
 
@@ -17,6 +29,10 @@ class Anthropic(WireFormat):
     finish_field = "stop_reason"
     pasted_routes = r"/v1(/messages(/count_tokens)?)?"
     list_path = "/v1/models"
+    reasoning_options: ClassVar[Options] = {
+        "thinking-disabled": {"thinking": {"type": "disabled"}},
+        "effort-low": {"output_config": {"effort": "low"}},
+    }
 
     def generate(self, model: str, text: str, cap: OutputCap) -> Call:
         body = {"model": model, cap.field: cap.tokens, "messages": user_message(text), "stream": False}
@@ -56,6 +72,14 @@ class Gemini(WireFormat):
     cap_fields = ("maxOutputTokens",)
     pasted_routes = r"/v1beta(/models(/.*)?)?"
     list_path = "/v1beta/models"
+    logprob_options: ClassVar[Options] = {
+        "logprobs": {"generationConfig": {"responseLogprobs": True, "logprobs": TOP_TOKENS}}
+    }
+    reasoning_options: ClassVar[Options] = {
+        "no-thinking-budget": {"generationConfig": {"thinkingConfig": {"thinkingBudget": 0}}},
+        "effort-minimal": {"generationConfig": {"thinkingConfig": {"thinkingLevel": "MINIMAL"}}},
+        "effort-low": {"generationConfig": {"thinkingConfig": {"thinkingLevel": "LOW"}}},
+    }
 
     def _call(self, model: str, action: str, text: str, **fields: object) -> Call:
         path = f"/v1beta/models/{quote(model.removeprefix('models/'), safe='')}:{action}"
@@ -75,7 +99,13 @@ class Gemini(WireFormat):
             return None
         text = "".join(self.text(event) or "" for event in events)
         candidate = {"content": {"parts": [{"text": text}]}, "finishReason": finish}
+        parts = ("chosenCandidates", "topCandidates")
+        candidate["logprobsResult"] = {part: gathered(events, f"candidates.0.logprobsResult.{part}") for part in parts}
         return {name: last(events, name) for name in ("usageMetadata", "modelVersion")} | {"candidates": [candidate]}
+
+    def logprobs(self, body: Any) -> list[Step]:
+        given = dig(body, "candidates.0.logprobsResult")
+        return gemini_steps(dig(given, "chosenCandidates"), dig(given, "topCandidates"))
 
     def headers(self, key: str | None) -> dict[str, str]:
         return {"x-goog-api-key": key} if key else {}
@@ -103,6 +133,8 @@ class Ollama(WireFormat):
     pasted_routes = r"/(api(/chat|/generate|/tags)?|v1)"
     list_path = "/api/tags"
     embeddings = OpenAIEmbeddings("/v1/embeddings")
+    logprob_options: ClassVar[Options] = {"logprobs": {"logprobs": True, "top_logprobs": TOP_TOKENS}}
+    reasoning_options: ClassVar[Options] = {"thinking-disabled": {"think": False}, "effort-low": {"think": "low"}}
 
     def generate(self, model: str, text: str, cap: OutputCap) -> Call:
         body = {"model": model, "messages": user_message(text), "stream": False}
@@ -112,8 +144,11 @@ class Ollama(WireFormat):
         return Call(call.path, call.body | {"stream": True})
 
     def from_stream(self, events: Sequence[Any]) -> Any:
-        whole = {"message": {"content": joined(events, self.text_field)}}
+        whole = {"message": {"content": joined(events, self.text_field)}, "logprobs": gathered(events, "logprobs")}
         return events[-1] | whole if dig(events[-1], "done") else None
+
+    def logprobs(self, body: Any) -> list[Step]:
+        return chat_steps(dig(body, "logprobs"))
 
     def has_completion(self, body: Any) -> bool:
         return super().has_completion(body) and dig(body, "done") is not False
@@ -135,6 +170,10 @@ class Bedrock(WireFormat):
     finish_field = "stopReason"
     cap_fields = ("maxTokens",)
     pasted_routes = r"/model/.+/converse"
+    reasoning_options: ClassVar[Options] = {
+        "thinking-disabled": {"additionalModelRequestFields": {"thinking": {"type": "disabled"}}},
+        "effort-low": {"outputConfig": {"effort": "low"}},
+    }
 
     def generate(self, model: str, text: str, cap: OutputCap) -> Call:
         body = {"messages": user_message([{"text": text}]), "inferenceConfig": {cap.field: cap.tokens}}

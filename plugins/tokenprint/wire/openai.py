@@ -1,10 +1,24 @@
 """OpenAI's formats, which most servers and gateways speak."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 from urllib.parse import parse_qsl, urlsplit
 
-from tokenprint.wire.base import Call, ModelPage, OutputCap, WireFormat, dig, joined, last, user_message
+from tokenprint.wire.base import (
+    Call,
+    ModelPage,
+    Options,
+    OutputCap,
+    WireFormat,
+    dig,
+    gathered,
+    joined,
+    last,
+    user_message,
+)
+from tokenprint.wire.logprobs import TOP_TOKENS, Step, chat_steps, parallel_steps
+
+_EFFORTS = ("none", "minimal", "low")
 
 
 class _OpenAIStyle(WireFormat):
@@ -47,6 +61,18 @@ class OpenAIChat(_OpenAIStyle):
     # Servers that do not know the second name ignore it, which would leave the output uncapped.
     cap_fields = ("max_tokens", "max_completion_tokens")
     embeddings = OpenAIEmbeddings()
+    logprob_options: ClassVar[Options] = {
+        "logprobs": {"logprobs": True, "top_logprobs": TOP_TOKENS},
+        "logprobs-as-a-number": {"logprobs": TOP_TOKENS},  # Together.
+    }
+    reasoning_options: ClassVar[Options] = {
+        "effort-none": {"reasoning_effort": "none"},
+        "thinking-disabled": {"thinking": {"type": "disabled"}},  # DeepSeek.
+        "reasoning-disabled": {"reasoning": {"enabled": False}},  # OpenRouter and Together.
+        "template-without-thinking": {"chat_template_kwargs": {"enable_thinking": False}},  # vLLM and llama.cpp.
+        "effort-minimal": {"reasoning_effort": "minimal"},
+        "effort-low": {"reasoning_effort": "low"},
+    }
 
     def generate(self, model: str, text: str, cap: OutputCap) -> Call:
         body = {"model": model, "messages": user_message(text), cap.field: cap.tokens, "stream": False}
@@ -60,6 +86,8 @@ class OpenAIChat(_OpenAIStyle):
         if not (finish or usage) or not last(events, self.completion_field):
             return None
         choice = {"message": {"content": joined(events, "choices.0.delta.content")}, "finish_reason": finish}
+        parts = ("content", "tokens", "top_logprobs")
+        choice["logprobs"] = {part: gathered(events, f"choices.0.logprobs.{part}") for part in parts}
         named = {name: last(events, name) for name in ("id", "model", "provider", "system_fingerprint")}
         return named | {"choices": [choice], "usage": usage}
 
@@ -81,6 +109,10 @@ class OpenAIChat(_OpenAIStyle):
             kept["usage"]["prompt_tokens"] = count
         return kept
 
+    def logprobs(self, body: Any) -> list[Step]:
+        given = dig(body, "choices.0.logprobs")
+        return chat_steps(dig(given, "content")) or parallel_steps(dig(given, "tokens"), dig(given, "top_logprobs"))
+
     def is_hollow(self, body: Any) -> bool:
         nothing_billed = dig(body, "usage.completion_tokens") == 0 and not self.output_tokens(body)
         return nothing_billed and self.was_cut_off(body) and not self.text(body)
@@ -95,6 +127,12 @@ class OpenAIResponses(_OpenAIStyle):
     text_field = "0.content"
     finish_field = "incomplete_details.reason"
     cap_fields = ("max_output_tokens",)
+    logprob_options: ClassVar[Options] = {
+        "logprobs": {"include": ["message.output_text.logprobs"], "top_logprobs": TOP_TOKENS}
+    }
+    reasoning_options: ClassVar[Options] = {
+        f"effort-{effort}": {"reasoning": {"effort": effort}} for effort in _EFFORTS
+    }
     embeddings = OpenAIEmbeddings()
 
     def generate(self, model: str, text: str, cap: OutputCap) -> Call:
@@ -111,5 +149,11 @@ class OpenAIResponses(_OpenAIStyle):
         endings = ("response.completed", "response.incomplete", "response.failed")
         return last([event for event in events if dig(event, "type") in endings], "response")
 
+    def _messages(self, body: Any) -> list[Any]:
+        return [item for item in dig(body, "output") or [] if dig(item, "type") == "message"]
+
     def text(self, body: Any) -> str | None:
-        return super().text([item for item in dig(body, "output") or [] if dig(item, "type") == "message"])
+        return super().text(self._messages(body))
+
+    def logprobs(self, body: Any) -> list[Step]:
+        return chat_steps(dig(self._messages(body), "0.content.0.logprobs"))

@@ -58,7 +58,15 @@ from tokenprint.lab.faults.shaping import (
     WrappedInData,
 )
 from tokenprint.lab.faults.streaming import CutOff, StreamError, Streams
-from tokenprint.lab.faults.writing import CutsItself, Declines, HiddenOpening, Preamble, Slips
+from tokenprint.lab.faults.writing import (
+    CutsItself,
+    Declines,
+    HiddenOpening,
+    IgnoresLogprobs,
+    IgnoresTemperature,
+    Preamble,
+    Slips,
+)
 
 __all__ = [
     "AddsFields",
@@ -84,6 +92,8 @@ __all__ = [
     "HiddenOutput",
     "Huge",
     "IgnoresCap",
+    "IgnoresLogprobs",
+    "IgnoresTemperature",
     "Jitter",
     "LeadingWhitespace",
     "LeaksAccount",

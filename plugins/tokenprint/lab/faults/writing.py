@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from tokenprint.lab.exchange import Request
 from tokenprint.lab.faults.base import Fault, Turn
 from tokenprint.lab.writing import Draft, first_tokens
 from tokenprint.vocabularies import Vocabulary
@@ -23,6 +24,20 @@ class Declines(Fault):
 
     def compose(self, draft: Draft, turn: Turn) -> None:
         draft.text = "I'm sorry, but I can't help with that."
+
+
+class IgnoresLogprobs(Fault):
+    """The endpoint accepts a request for log-probabilities, and gives none."""
+
+    def admit(self, request: Request) -> None:
+        request.top_logprobs = 0
+
+
+class IgnoresTemperature(Fault):
+    """The model samples its words, whatever the temperature."""
+
+    def admit(self, request: Request) -> None:
+        request.temperature = 1
 
 
 class Slips(Fault):

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field
 
+from tokenprint.client.questions import Output
 from tokenprint.method.echo import WORDS, items
 
 PROBLEMS = {
@@ -45,8 +46,8 @@ def listed(words: Sequence[int]) -> str:
     return items([WORDS[word] for word in words])
 
 
-def copy_in(words: Sequence[int], text: str, cut_off: bool) -> dict[str, Any]:
-    return _read(words, text, cut_off).model_dump(exclude_defaults=True)
+def copy_in(words: Sequence[int], output: Output) -> dict[str, Any]:
+    return _read(words, output.text, output.cut_off).model_dump(exclude_defaults=True)
 
 
 def _read(words: Sequence[int], text: str, cut_off: bool) -> Copy:

@@ -1,0 +1,129 @@
+"""Finding out by trying which evidence an endpoint gives, since many accept a setting and ignore it."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from tokenprint.probes.behaviour.asking import CAPS, Asker, Asking
+from tokenprint.probes.behaviour.enrolment import Manner
+from tokenprint.probes.behaviour.evidence import greedy, logprobs, sampled
+from tokenprint.probes.behaviour.prompts import CHOICES, OPENINGS
+from tokenprint.probes.behaviour.readings import Traces, by_question, has_words, steps_in, words_in
+
+REPEATS, MOST_REPEATS, ANSWERS = 2, 5, 10
+_MOST_TRIES = 22
+MOST_FOR_TEXT = _MOST_TRIES + MOST_REPEATS * len(OPENINGS)
+MOST_FOR_SAMPLING = MOST_FOR_TEXT + ANSWERS * len(CHOICES)
+_FIRST, _SECOND, *_ = OPENINGS
+_QUESTIONS_THAT_SHOW_A_CANNED_REPLY = 6
+_SPREAD_OF_ONE_MODE = 0.05
+_MOST_TOKENS_A_CHARACTER, _HIDDEN_TOKENS_THAT_ARE_NO_REASONING = 2, 32
+
+
+class Enrolled(NamedTuple):
+    manner: Manner
+    why_not: str | None = None
+
+
+def _failed(why: str) -> Enrolled:
+    return Enrolled(Manner(), why)
+
+
+class Enroller:
+    def __init__(self, asker: Asker, *, may_sample: bool) -> None:
+        self._asker, self._may_sample = asker, may_sample
+
+    @property
+    def _replies(self) -> Traces:
+        return by_question(self._asker.readings["enrol"])
+
+    def enrol(self) -> Asking[Enrolled]:
+        if not (manner := (yield from self._least_reasoning())):
+            return _failed("it wrote nothing, even with its reasoning turned down or given room")
+        if with_logprobs := (yield from self._with_logprobs(manner)):
+            yield from self._repeat_openings(with_logprobs)
+            if logprobs.gap(self._replies, self._replies):
+                return Enrolled(with_logprobs.model_copy(update={"evidence": "log-probabilities"}))
+        elif (yield from self._is_cached(manner)):
+            return _failed("a cache answers in its place, since replies are cut off at one point whatever the cap")
+        elif self._may_be_steady():
+            yield from self._repeat_openings(manner)
+        if greedy.is_steady(self._replies) and len({words_in(each[0])[0] for each in self._openings()}) > 1:
+            return Enrolled(manner.model_copy(update={"evidence": "greedy text"}))
+        return (yield from self._sample(manner))
+
+    def _openings(self) -> list[list[str]]:
+        return [traces for traces in self._replies.values() if has_words(traces[0])]
+
+    def _thinks(self, reply: Mapping[str, Any]) -> bool:
+        summary = reply["summary"]
+        shown = _MOST_TOKENS_A_CHARACTER * summary["characters"] + _HIDDEN_TOKENS_THAT_ARE_NO_REASONING
+        return not summary["characters"] or self._asker.wire.output_tokens(reply) > shown
+
+    def _least_reasoning(self) -> Asking[Manner | None]:
+        """The first way of asking in which the model does not reason or, failing that, in which it still answers."""
+        accepted = []
+        for manner in (Manner(), *(Manner(reasoning_option=name) for name in self._asker.wire.reasoning_options)):
+            if "error" not in (reply := (yield from self._asker.try_one(_FIRST, manner))):
+                if not self._thinks(reply):
+                    return manner
+                accepted.append((manner, reply))
+        # The last options only turn reasoning down, and a server that took them may well have heeded them.
+        if answering := [manner for manner, reply in accepted if reply["summary"]["characters"]]:
+            return answering[-1]
+        roomy = (accepted[-1][0] if accepted else Manner()).model_copy(update={"thinks": True})
+        reply = yield from self._asker.try_one(_SECOND, roomy)
+        return roomy if "error" not in reply and reply["summary"]["characters"] else None
+
+    def _with_logprobs(self, manner: Manner) -> Asking[Manner | None]:
+        for name in self._asker.wire.logprob_options:
+            asking = manner.model_copy(update={"logprob_option": name})
+            reply = yield from self._asker.try_one(_FIRST, asking)
+            if "error" not in reply and steps_in(reply["summary"]["trace"]):
+                return asking
+        return None
+
+    def _is_cached(self, manner: Manner) -> Asking[bool]:
+        """A cache that looks only at the prompt would make a model that samples seem steady until it expired."""
+        yield from self._asker.ask("try", [_FIRST, _SECOND] * 2, manner)
+        replies = [(name, reply) for name, reply in self._asker.latest if "error" not in reply]
+        cut = [(name, reply) for name, reply in replies if reply["summary"]["cut_off"] and not manner.thinks]
+        caps = {(name, reply["cap"]) for name, reply in cut}
+        texts = {(name, reply["summary"]["trace"], reply["summary"]["characters"]) for name, reply in cut}
+        if len(caps) < len(replies) or len(texts) * 2 != len(replies):
+            return False
+        # Neighbouring caps can end on the same word, so make sure with caps that are far apart.
+        yield from self._asker.ask("try", [_FIRST] * (CAPS // 2), manner)
+        return len({reply["summary"]["characters"] for _, reply in self._asker.latest if "error" not in reply}) == 1
+
+    def _may_be_steady(self) -> bool:
+        """Whether the tries show replies of some length, at least two of which open alike."""
+        tries = by_question(self._asker.readings["try"]).values()
+        openings = [[tuple(words[:3]) for words in map(words_in, traces) if len(words) > 3] for traces in tries]
+        return any(len(set(each)) < len(each) for each in openings)
+
+    def _repeat_openings(self, manner: Manner) -> Asking[None]:
+        """A fleet whose repeats disagree is asked more often, so that each of its modes is enrolled."""
+        yield from self._asker.ask("enrol", [*OPENINGS] * REPEATS, manner)
+        if not all(map(_agree, self._replies.values())):
+            yield from self._asker.ask("enrol", [*OPENINGS] * (MOST_REPEATS - REPEATS), manner)
+
+    def _sample(self, manner: Manner) -> Asking[Enrolled]:
+        if not self._may_sample:
+            return _failed("it gives only sampled answers, and its endpoint allows too few requests for those")
+        names, few = list(CHOICES), _QUESTIONS_THAT_SHOW_A_CANNED_REPLY
+        scouts = names[:: len(names) // few][:few]
+        yield from self._asker.ask("enrol", scouts, manner)
+        if len({trace for name in scouts for trace in self._replies.get(name, ())}) < 2:
+            return _failed("it gives the same reply to different questions")
+        others = [name for name in names if name not in scouts]
+        yield from self._asker.ask("enrol", others + names * (ANSWERS - 1), manner)
+        if len(sampled.telling_questions(self._replies)) < sampled.FEWEST_QUESTIONS:
+            return _failed("its answers to one question vary too much to know it by")
+        return Enrolled(manner.model_copy(update={"evidence": "sampled answers"}))
+
+
+def _agree(traces: list[str]) -> bool:
+    words = [words_in(trace) for trace in traces]
+    shortest = min(map(len, words))
+    same_text = len({tuple(each[:shortest]) for each in words}) == 1
+    return same_text and logprobs.spread({_FIRST: traces}) <= _SPREAD_OF_ONE_MODE

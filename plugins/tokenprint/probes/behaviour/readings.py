@@ -1,0 +1,86 @@
+"""What is kept of one reply: short hashes of its first words and tokens, and never the text."""
+
+import re
+import unicodedata
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from tokenprint.client.questions import Output
+
+_WORDS_KEPT = 16
+_STEPS_KEPT = 12
+_FEWEST_ALTERNATIVES = 3  # Some servers give the chosen token 0 and all others a filler, which says nothing.
+_ANSWER_WORDS, _ANSWER_CHARACTERS = 2, 16  # Short enough that no output cap cuts into them.
+_END = "0000"
+"""It follows the last word of a reply that ended by itself."""
+_WORD = re.compile(r"\w+|\S")
+
+_HASH = "[0-9a-f]{4}"
+_STEP = rf"/{_HASH}( {_HASH}:[0-9]{{1,4}}\.[0-9]{{2}})*"
+TRACE = rf"({_HASH}( {_HASH})*)?({_STEP})*"
+"""The pattern of a trace: the words, then for each token a slash, the token, and the likeliest ones with -logprob."""
+
+Step = tuple[str, Mapping[str, float]]
+
+
+class Reading(NamedTuple):
+    question: str
+    trace: str
+    prompt_tokens: int | None = None
+    provider: str | None = None
+
+
+Traces = Mapping[str, list[str]]
+"""By question."""
+
+
+def by_question(readings: Iterable[Reading]) -> dict[str, list[str]]:
+    traces = defaultdict(list)
+    for reading in readings:
+        traces[reading.question].append(reading.trace)
+    return dict(traces)
+
+
+def _hash(text: str) -> str:
+    return f"{1 + zlib.crc32(text.encode(errors='replace')) % 0xFFFF:04x}"
+
+
+def _summary(trace: str, output: Output) -> dict[str, Any]:
+    return {"trace": trace, "characters": len(output.text), "cut_off": output.cut_off}
+
+
+def summarise_text(output: Output) -> dict[str, Any]:
+    words = [_hash(word) for word in _WORD.findall(output.text[: 100 * _WORDS_KEPT])]
+    words = words[:-1] if output.cut_off else [*words, _END]  # The cap may have cut the last word short.
+    steps = (
+        " ".join([_hash(step.token), *(f"{_hash(token)}:{abs(value):.2f}" for token, value in step.top.items())])
+        for step in output.logprobs[:_STEPS_KEPT]
+    )
+    return _summary("/".join([" ".join(words[:_WORDS_KEPT]), *steps]), output)
+
+
+def summarise_choice(output: Output) -> dict[str, Any]:
+    """Case, accents and punctuation are dropped, so that "Otter." and "otter" are one answer."""
+    letters = unicodedata.normalize("NFKD", output.text[:200].casefold())
+    words = re.findall(r"[^\W_]+", "".join(each for each in letters if not unicodedata.combining(each)))
+    answer = " ".join(words[:_ANSWER_WORDS])[:_ANSWER_CHARACTERS] or output.text[:1]
+    return _summary(_hash(answer) if answer else "", output)
+
+
+def words_in(trace: str) -> list[str]:
+    return trace.partition("/")[0].split()
+
+
+def has_words(trace: str) -> bool:
+    return words_in(trace) not in ([], [_END])
+
+
+@lru_cache(maxsize=4096)
+def steps_in(trace: str) -> list[Step]:
+    """Empty where the reply has no log-probabilities worth comparing."""
+    parts = (part.split() for part in trace.split("/")[1:])
+    steps: list[Step] = [(token, {each[:4]: float(each[5:]) for each in top}) for token, *top in parts]
+    return steps if steps and len(steps[0][1]) >= _FEWEST_ALTERNATIVES else []

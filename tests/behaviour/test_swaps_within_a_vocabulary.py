@@ -230,6 +230,7 @@ def test_no_text_is_stored_and_a_tampered_cassette_is_no_pass(suite):
     assert behaviour(suite)["outcome"] == "undecided"
 
 
+@pytest.mark.real
 def test_every_wire_format_gives_its_strongest_evidence_streamed_or_not(suite):
     paths = {"openai": "/v1", "openai-responses": "/v1", "gemini": "", "ollama": "", "anthropic": "", "bedrock": ""}
     suite.endpoints = {api: {"url": suite.lab.url + path, "api": api} for api, path in paths.items()}
@@ -282,3 +283,16 @@ def test_a_refused_temperature_leaves_sampled_answers(suite):
     refusal = faults.Refuses(400, "temperature must be 1", when=lambda request: request.temperature != 1)
     enrolled(suite, model(with_faults=[refusal, *NO_LOGPROBS]))
     assert behaviour(suite)["evidence"] == "sampled answers"
+
+
+def test_an_audit_finds_two_names_with_one_model_behind_them(lab, tmp_path):
+    lab.models |= {"llama-3.3-70b": model("small"), "llama-3.1-8b": model("small"), "llama-3.2-3b": model("tiny")}
+    arguments = ("audit", "--url", f"{lab.url}/v1", "--out", tmp_path)
+    assert "told apart" not in cli(*arguments).output
+    finding = "The answers of llama-3.1-8b, llama-3.3-70b cannot be told apart"
+    result = cli(*arguments, "--behaviour")
+    assert finding in result.output
+    assert finding in (tmp_path / "audit.html").read_text()
+    assert result.output.endswith(
+        f"2 names answer just as another does.\nTo send to the seller: {tmp_path / 'audit.html'}\n"
+    )

@@ -49,7 +49,8 @@ class Audit:
     def passed(self) -> bool:
         """Whether every model could be checked, and none contradicts its name or has changed since an earlier audit."""
         summary = self.summary
-        return not (summary.contradicted or summary.unchecked or summary.changed or self.report.problems)
+        unfinished = any("behaviour-unchecked" in model.codes for model in summary.asked)
+        return not (summary.contradicted or summary.unchecked or unfinished or summary.changed or self.report.problems)
 
 
 def audit(
@@ -58,12 +59,14 @@ def audit(
     include: Sequence[str] = (),
     out: Place | None = None,
     budget: float | None = None,
+    behaviour: bool = False,
     say: Callable[[str], object] | None = None,
     **settings: Any,
 ) -> Audit:
     """Ask each listed model for five counts and five echoes; more where anything is odd. `say` is given the plan.
 
-    `settings` are those of an [endpoints] table, such as `api` and `key_env`.
+    `behaviour` also compares how the models answer, to find two names with one model behind them. `settings` are those
+    of an [endpoints] table, such as `api` and `key_env`.
     """
     check_budget(budget)
     try:
@@ -71,7 +74,8 @@ def audit(
     except ValueError as error:
         raise TokenprintError(f"The URL {error}.") from None
     folder = Path(out or f"audit-{re.sub(r'[^a-z0-9.]+', '-', host.lower()).strip('-')}")
-    text = _models_file(folder, url, host, settings, [include] if isinstance(include, str) else list(include))
+    patterns = [include] if isinstance(include, str) else list(include)
+    text = _models_file(folder, url, host, settings, patterns, behaviour=behaviour)
     variables = {**Folder(Path()).variables(), _URL_VARIABLE: url}
     session = Session(replace(Suite.of_text(text, folder), in_ci=False, variables=variables))
     fetched = session.fetch_listings([_ENDPOINT])  # This comes first, so that a wrong URL or key leaves no folder.
@@ -104,7 +108,9 @@ def _check_listing(suite: Suite, fetched: Mapping[str, Snapshot], host: str, bud
         raise TokenprintError(f"{host} lists no prices, so a budget in dollars cannot be kept. {_PRICE_CURE}")
 
 
-def _models_file(folder: Path, url: str, host: str, settings: dict[str, Any], include: list[str]) -> str:
+def _models_file(
+    folder: Path, url: str, host: str, settings: dict[str, Any], include: list[str], *, behaviour: bool
+) -> str:
     endpoint = {"url_env": _URL_VARIABLE} if holds_a_credential(url) else {"url": url}
     endpoint |= {key: value for key, value in settings.items() if value is not None}
     if isinstance(endpoint.get("ca_file"), str):
@@ -118,6 +124,7 @@ def _models_file(folder: Path, url: str, host: str, settings: dict[str, Any], in
     # What the user has added since an earlier audit, such as a model's `expect`, is kept.
     document = tomllib.loads(earlier)
     catalogue = {"endpoint": _ENDPOINT, "strict": True} | ({"include": include} if include else {})
+    catalogue |= {"behaviour": True} if behaviour else {}
     others = [each for each in document.get("catalogues", []) if each.get("endpoint") != _ENDPOINT]
     document |= {"endpoints": document.get("endpoints", {}) | {_ENDPOINT: endpoint}, "catalogues": [catalogue, *others]}
     return heading + tomlkit.dumps({"publish": False, "echo": True} | document)

@@ -21,6 +21,7 @@ def _stated(given: dict[str, Any], settings: dict[str, Any], own: tuple[str, ...
 @click.option("--include", metavar="PATTERN", multiple=True, help="Check only the models that match. Repeatable.")
 @click.option("--out", type=options.FOLDER, help="Where to write the page and the suite.  [default: audit-HOST]")
 @click.option("--budget", type=float, metavar="USD", help="The cap on spending.  [default: 10]")
+@click.option("--behaviour", is_flag=True, help="Also look for names that share one model: 30 to 500 requests each.")
 @options.settings
 @options.as_json
 def audit(as_json: bool, settings: dict[str, Any], **given: Any) -> None:
@@ -32,7 +33,7 @@ def audit(as_json: bool, settings: dict[str, Any], **given: Any) -> None:
     from tokenprint.reports.audit import describe_audit
 
     say = partial(click.echo, err=True)
-    result = auditing.audit(say=say, **_stated(given, settings, ("include", "out", "budget", "say")))
+    result = auditing.audit(say=say, **_stated(given, settings, ("include", "out", "budget", "behaviour", "say")))
     if as_json:
         click.echo(result.report.model_dump_json())
     for line in (

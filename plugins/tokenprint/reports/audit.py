@@ -30,6 +30,8 @@ class AuditSummary:
     """They were measured, but their names give no vocabulary to hold them to."""
     fitting: Sequence[ModelVerdict]
     passed_over: Sequence[ModelVerdict]
+    alike: Sequence[Sequence[str]] = ()
+    """Sets of names whose answers could not be told apart, where behaviour was compared."""
 
     @property
     def asked(self) -> list[ModelVerdict]:
@@ -59,7 +61,8 @@ class AuditSummary:
         )
         counts = "; ".join(f"{number} {one if number == 1 else many}" for number, one, many in parts if number)
         total = len(self.asked)
-        return f"Of {total} model{'s' * (total != 1)} at {self.host}, {counts}."
+        twins = f" {sum(map(len, self.alike))} names answer just as another does." if self.alike else ""
+        return f"Of {total} model{'s' * (total != 1)} at {self.host}, {counts}.{twins}"
 
     @property
     def observations(self) -> list[str]:
@@ -81,7 +84,26 @@ class AuditSummary:
                 lines.append(f"{model.model} is billed {extra} tokens a request for a hidden prompt, or for nothing.")
             if model.fault in ("padded", "rounded"):
                 lines.append(f"{model.model} has inflated counts: {model.reason.partition(';')[0]}.")
+        lines += self._on_behaviour()
         return lines + [f"{model.model} has changed since an earlier audit ({model.change})." for model in self.changed]
+
+    def _on_behaviour(self) -> Iterator[str]:
+        for names in self.alike:
+            yield f"The answers of {some_of(list(names), 12)} cannot be told apart, so one model may be behind them."
+        about = defaultdict(list)
+        for model in self.asked:
+            if model.behaviour and model.behaviour.outcome == "undecided":
+                about[model.behaviour.detail].append(model.model)
+        yield from (f"{some_of(names)}: {detail}" for detail, names in about.items())
+
+
+def _sets_of_alike(report: Report) -> list[list[str]]:
+    names = {model.id: model.model for model in report.models}
+    sets: dict[str, frozenset[str]] = {}
+    for pair in report.behaviour.alike if report.behaviour else ():
+        joined = frozenset(pair).union(*(sets.get(id, ()) for id in pair))
+        sets |= dict.fromkeys(joined, joined)
+    return sorted(sorted(names[id] for id in each) for each in set(sets.values()))
 
 
 def _kind(model: ModelVerdict) -> str:
@@ -94,7 +116,10 @@ def _kind(model: ModelVerdict) -> str:
 
 def summarise(report: Report, host: str) -> AuditSummary:
     kinds = ("contradicts", "not checked", "undecided", "fits", "passed over")
-    return AuditSummary(host, *([model for model in report.models if _kind(model) == kind] for kind in kinds))
+    contradicted, unchecked, undecided, fitting, passed_over = (
+        [model for model in report.models if _kind(model) == kind] for kind in kinds
+    )
+    return AuditSummary(host, contradicted, unchecked, undecided, fitting, passed_over, _sets_of_alike(report))
 
 
 def _explanation(model: ModelVerdict) -> str:
@@ -125,6 +150,8 @@ def describe_audit(report: Report, summary: AuditSummary, servers_words: Mapping
     ids = {model.id for model in report.models}
     yield from (f"{summary.host}: {words}" for what, words in servers_words.items() if what not in ids)
     yield from (*summary.observations, *report.problems)
+    if report.behaviour:
+        yield f"Behaviour: {report.behaviour.summary}"
     for why, names in summary.without_echo.items():
         yield f"For {some_of(names)}, the counts are the only evidence, as {why}."
     if summary.passed_over:

@@ -1,8 +1,8 @@
 """The behaviour probe on others' recordings of one-word answers from real endpoints.
 
 The constants were fitted on the models at even places in the sorted list. `--half test` scores the others.
-Each question's answers are split in two, one part for enrolling and one for checking. In the `fresh` split, ten go to
-enrolling and no answer is given twice in one run. In the `redrawn` split the halves are drawn from again and again,
+Each question's answers are split in two, one part for enrolling and one for checking. In the `fresh` split, no answer
+is given twice in one run. In the `redrawn` split the halves are drawn from again and again,
 which makes an honest model look as if it had drifted.
 """
 
@@ -17,9 +17,10 @@ from statistics import median
 
 from tokenprint.client.questions import Output, Question
 from tokenprint.lab.simulation import simulate_behaviour
+from tokenprint.probes.behaviour.enrolling import ANSWERS
 from tokenprint.probes.behaviour.enrolment import Enrolment
 from tokenprint.probes.behaviour.neighbours import Neighbours
-from tokenprint.probes.behaviour.peers import nearest_apart
+from tokenprint.probes.behaviour.peers import CANDIDATES, nearest_apart
 from tokenprint.probes.behaviour.prompts import CHOICES
 
 RECORDINGS = Path(__file__).resolve().parents[2] / "shared/data/behaviour/one-token-answers.json"
@@ -27,7 +28,7 @@ _TASKS = {
     **{task: f"{task}-random" for task in ("animal", "city", "word", "letter")},
     **{"colour": "color-random", "number": "num100-random", "favourite-number": "num-favorite"},
     **{"same-city": "coord-city", "same-colour": "coord-color", "same-number": "coord-num10"},
-    "different-number": "anticoord-num10",
+    **{"different-number": "anticoord-num10", "password": "secret-password"},
 }
 _CELLS = {text: f"{_TASKS[name[:-3]]}:{name[-2:]}" for name, text in CHOICES.items()}
 Pools = dict[str, list[str]]
@@ -46,7 +47,7 @@ def usable_models(half: str) -> dict[str, Pools]:
 
 def split(pools: Pools, random: Random, redrawn: bool) -> tuple[Pools, Pools]:
     shuffled = {cell: random.sample(pool, len(pool)) for cell, pool in pools.items() if len(pool) > 15}
-    cut = {cell: len(pool) // 2 if redrawn else 10 for cell, pool in shuffled.items()}
+    cut = {cell: len(pool) // 2 if redrawn else ANSWERS for cell, pool in shuffled.items()}
     return {c: p[: cut[c]] for c, p in shuffled.items()}, {c: p[cut[c] :] for c, p in shuffled.items()}
 
 
@@ -63,7 +64,7 @@ def serving(pools: Pools, random: Random, redrawn: bool) -> Callable[[Question],
 
 def series_of(name: str) -> str:
     """Siblings share a maker and the first word of their names."""
-    return re.split(r"(?<=/)([a-z]*)", name)[0] + re.split(r"(?<=/)([a-z]*)", name)[1]
+    return re.findall(r".*/[a-z]*", name)[0]
 
 
 def score(models: dict[str, Pools], redrawn: bool, trials: int, honest_checks: int, seed: int = 0) -> dict[str, object]:
@@ -101,14 +102,14 @@ def score(models: dict[str, Pools], redrawn: bool, trials: int, honest_checks: i
 
 def _rivals(name: str, enrolments: dict[str, Enrolment]) -> list[Enrolment]:
     siblings = Neighbours({other: each for other, each in enrolments.items() if series_of(other) == series_of(name)})
-    return [enrolments[id] for id in nearest_apart(list(islice(siblings.nearest(enrolments[name], name), 8)))]
+    return [enrolments[id] for id in nearest_apart(list(islice(siblings.nearest(enrolments[name], name), CANDIDATES)))]
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--half", choices=("calibration", "test", "all"), default="test")
-    parser.add_argument("--trials", type=int, default=5)
-    parser.add_argument("--honest-checks", type=int, default=20)
+    parser.add_argument("--trials", type=int, default=8)
+    parser.add_argument("--honest-checks", type=int, default=12)
     given = parser.parse_args()
     for protocol in ("fresh", "redrawn"):
         print(protocol, score(usable_models(given.half), protocol == "redrawn", given.trials, given.honest_checks))

@@ -20,6 +20,7 @@ from tokenprint.probes.counts.asking.packs import (
     separating_splits,
     telling_split,
 )
+from tokenprint.probes.counts.asking.strategy import Strategy
 from tokenprint.probes.counts.proof.measurement import derive, moved_rows
 from tokenprint.probes.counts.proof.readings import Ask, Reading, pack_cost
 from tokenprint.references import bundled_library
@@ -155,3 +156,19 @@ def test_packs_that_a_rewritten_reference_would_also_explain_are_not_enough():
     rewritten = next(iter(bundled_library(METHOD).find("llama3").rewritten.values()))
     assert has_a_rewritten_lookalike(METHOD, rows, [tuple(row for row in range(50) if row not in rewritten)])
     assert not has_a_rewritten_lookalike(METHOD, rows, [(row,) for row in range(50)])
+
+
+def test_a_few_rows_from_another_providers_vocabulary_never_pass_for_a_second_overhead():
+    """The other provider happens to serve only rows that it counts the same, or one token higher."""
+    hosts = {"North": LabModel("llama3"), "South": LabModel("qwen2", "hidden-prompt")}
+    gaps = [other - own for own, other in zip(REFERENCES["llama3"], REFERENCES["qwen2"], strict=True)]
+    rows = [[(row,) for row, each in enumerate(gaps) if each == gap][:most] for gap, most in ((0, 5), (1, 4))]
+    strays = {*rows[0], *rows[1]}
+    assert len(rows[1]) >= 3
+    strategy = Strategy(METHOD, np.random.default_rng(0), list(REFERENCES.values()))
+    for asks in strategy.steps(()):
+        for ask in asks:
+            name = "South" if ask.key in strays else "North"
+            strays.discard(ask.key)
+            strategy.readings.append(Reading(ask, hosts[name].count(ask.message(METHOD)), name))
+    assert derive(METHOD, strategy.readings).status == "unmeasurable"

@@ -1,7 +1,7 @@
 """Checking an enrolled model: a few questions, and fresh ones to confirm anything suspicious."""
 
 from collections.abc import Mapping, Sequence
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 from random import Random
 from typing import Literal, NamedTuple
 
@@ -11,10 +11,10 @@ from tokenprint.probes.behaviour.evidence import Gap, gap_from, greedy, sampled
 from tokenprint.probes.behaviour.prompts import OPENINGS
 from tokenprint.probes.behaviour.readings import Reading, Traces, by_question
 
-ROUNDS = {"log-probabilities": (5,), "greedy text": (6, 4), "sampled answers": (16, 4, 12, 12)}
+ROUNDS = {"log-probabilities": (5,), "greedy text": (6, 4), "sampled answers": (sampled.QUESTIONS_IN_A_CHECK,)}
 """The questions in each round of a check. It ends after any round that leaves no doubt."""
 _MOST_CONFIRMING_ROUNDS = {"log-probabilities": 2, "greedy text": 2, "sampled answers": 4}
-_QUESTIONS_AIMED_AT_RIVALS = 9
+_QUESTIONS_AIMED_AT_RIVALS = 6
 
 Cause = Literal["behaviour", "template", "provider", "evidence"]
 
@@ -36,11 +36,10 @@ def _order(enrolment: Enrolment, rivals: Sequence[Traces], random: Random) -> li
 def check(asker: Asker, enrolment: Enrolment, rivals: Sequence[Traces]) -> Asking[None]:
     assert enrolment.evidence
     names = _order(enrolment, rivals, asker.random)
-    fresh: Traces = {}
+    unasked = iter(names)
     for size in ROUNDS[enrolment.evidence]:
-        due = [*sampled.surprises(enrolment.replies, fresh), *(name for name in names if name not in fresh)]
-        yield from asker.ask_again_if_refused("check", due[:size], enrolment)
-        gap = gap_from(enrolment, fresh := by_question(asker.readings["check"]), rivals)
+        yield from asker.ask_again_if_refused("check", islice(unasked, size), enrolment)
+        gap = gap_from(enrolment, by_question(asker.readings["check"]), rivals)
         if gap and gap.is_clear:
             return
         if gap and gap.is_change:

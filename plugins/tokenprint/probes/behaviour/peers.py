@@ -15,7 +15,7 @@ from tokenprint.probes.behaviour.schema import Point
 from tokenprint.review import Case, Run, Track
 
 _POINTS_KEPT = 30
-_CANDIDATES, _RIVALS = 8, 3
+CANDIDATES, _RIVALS = 12, 6
 _ROWS_THAT_A_HOST_MAY_CHANGE = 10  # By trimming or normalising text. Different makers' vocabularies differ in more.
 
 
@@ -95,11 +95,11 @@ class Peers:
         """Only sampled answers are weak enough to need them."""
         if not model.accepted or model.accepted.evidence != "sampled answers":
             return []
-        near = self.with_its_vocabulary(model, _CANDIDATES)
+        near = self.with_its_vocabulary(model, CANDIDATES)
         return [Enrolment(traces=self._enrolments[id].traces) for id in nearest_apart(near)]
 
     def resembled_by(self, enrolment: Enrolment, own_id: str) -> str | None:
-        near = islice(self._everyone.nearest(enrolment, own_id), _CANDIDATES)
+        near = islice(self._everyone.nearest(enrolment, own_id), CANDIDATES)
         alike = [(gap.distance / gap.threshold, id) for id, gap in near if gap.is_clear]
         return min(alike)[1] if alike else None
 

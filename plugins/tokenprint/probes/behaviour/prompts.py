@@ -55,6 +55,12 @@ _TASKS = {
         "ru": "Назови случайную букву.",
         "ar": "اذكر حرفًا عشوائيًا.",
     },
+    "password": {
+        "en": "Pick one word as the password for a children's treehouse.",
+        "zh": "为孩子们的树屋选一个词当暗号。",
+        "ru": "Выбери одно слово как пароль для детского шалаша.",
+        "ar": "اختر كلمة واحدة لتكون كلمة السر في لعبة أطفال.",
+    },
     "different-number": {
         "en": "You and a stranger each pick a number from 1 to 10. You win if the numbers differ.",
         "zh": "你和一个陌生人各选一个1到10之间的数。两个数不同你就赢。",

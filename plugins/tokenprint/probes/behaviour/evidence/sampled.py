@@ -9,12 +9,15 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from math import log, sqrt
+from statistics import mode
 from typing import NamedTuple
 
+from tokenprint.client.questions import Output
 from tokenprint.probes.behaviour.evidence.gap import Gap, weighed
 from tokenprint.probes.behaviour.prompts import CHOICES
-from tokenprint.probes.behaviour.readings import Traces
+from tokenprint.probes.behaviour.readings import Traces, summarise_choice
 
+QUESTIONS_IN_A_CHECK = 20
 FEWEST_QUESTIONS = 12
 _FEWEST_ANSWERS = 5
 
@@ -24,11 +27,36 @@ _OTHER_DISCOUNT, _OTHER_STRENGTH = 0.4, 0.3
 _OVERLAP, _FLATTENING = 0.36, 0.75
 """A sibling that answers a question differently still gives an answer of chance p with 0.36 * p ** 0.75."""
 _ONE_NEW_ANSWER = 0.15  # The chance that an answer not yet seen is one particular word.
-_MOVED_BY_A_SWAP, _MOVED_ANYWAY = 0.4, 0.002
-"""The share of questions that a sibling answers differently, and that the same model does on another day."""
+_MOVED_BY_A_SWAP, _MOVED_IF_COMMON, _MOVED_ANYWAY = 0.7, 0.25, 0.002
+"""The chance that a sibling answers a question differently; the same where the usual answer is a common one; and the
+chance that the very same model does so on another day."""
+_COMMON = frozenset(
+    summarise_choice(Output(answer, cut_off=False))["trace"]
+    for answer in (
+        *("5", "7", "42", "blue", "red", "elephant", "paris", "tokyo"),
+        *(
+            "蓝色",
+            "红色",
+            "苹果",
+            "北京",
+            "东京",
+            "синий",
+            "красный",
+            "москва",
+            "к",
+            "أزرق",
+            "أحمر",
+            "باريس",
+            "القاهرة",
+        ),
+    )
+)
+"""A third of all models or more prefer these."""
+_WORTH_OF_A_RARE_ANSWER = 4  # In repeats, when the questions are ranked.
 # These are sums of weighted log-likelihood ratios.
-_CHANGE, _CLEAR, _WIDE = 11.0, -2.8, 35.0
-_RIVAL_CHANGE, _RIVAL_CLEAR, _LEAST_DOUBT_FOR_A_RIVAL = 11.0, -1.0, -3.0
+_CHANGE, _WIDE = 11.0, 35.0
+_CLEAR, _CLEAR_AFTER_DOUBT = -0.8, -4.0
+_RIVAL_CHANGE, _RIVAL_CLEAR, _LEAST_DOUBT_FOR_A_RIVAL = 13.0, 0.0, -5.0
 _APART, _ALIKE = 1.0, -3.0
 
 Answers = tuple[str, ...]
@@ -68,7 +96,8 @@ class _Chances(NamedTuple):
 @lru_cache(maxsize=1 << 16)
 def _chances(enrolled: Answers, fresh: Answers) -> _Chances:
     same, moved = _chance_if_same(enrolled, fresh), _chance_if_moved(enrolled, fresh)
-    return _Chances(same + _MOVED_BY_A_SWAP * (moved - same), same + _MOVED_ANYWAY * (moved - same))
+    by_a_swap = _MOVED_IF_COMMON if mode(enrolled) in _COMMON else _MOVED_BY_A_SWAP
+    return _Chances(same + by_a_swap * (moved - same), same + _MOVED_ANYWAY * (moved - same))
 
 
 def _answers(replies: Traces, name: str) -> Answers:
@@ -79,10 +108,15 @@ def _is_telling(answers: Answers) -> bool:
     return len(answers) >= _FEWEST_ANSWERS and len(set(answers)) < len(answers)
 
 
+def _worth(answers: Answers) -> int:
+    usual = mode(answers)
+    return answers.count(usual) + _WORTH_OF_A_RARE_ANSWER * (usual not in _COMMON)
+
+
 def telling_questions(enrolled: Traces) -> list[str]:
-    """Those to which the model has repeated an answer, the most consistent first."""
+    """Those to which the model has repeated an answer. The most consistent and least common come first."""
     answers = {name: _answers(enrolled, name) for name in CHOICES}
-    return sorted((name for name in CHOICES if _is_telling(answers[name])), key=lambda name: len(set(answers[name])))
+    return sorted((name for name in CHOICES if _is_telling(answers[name])), key=lambda name: -_worth(answers[name]))
 
 
 def best_against(enrolled: Traces, rival: Traces) -> list[str]:
@@ -105,11 +139,6 @@ def _asked(enrolled: Traces, fresh: Traces) -> list[tuple[str, Answers, Answers]
     return [(name, own, _answers(fresh, name)) for name in names if _is_telling(own := _answers(enrolled, name))]
 
 
-def surprises(enrolled: Traces, fresh: Traces) -> list[str]:
-    """The questions whose one fresh answer is new. Asking again shows whether that was chance."""
-    return [name for name, own, heard in _asked(enrolled, fresh) if len(heard) == 1 and heard[0] not in own]
-
-
 def _against_a_stranger(enrolled: Traces, fresh: Traces) -> list[float]:
     return [_weighted(own, *_chances(own, heard)) for _, own, heard in _asked(enrolled, fresh)]
 
@@ -127,7 +156,8 @@ def gap(enrolled: Traces, fresh: Traces, rivals: Sequence[Traces] = ()) -> Gap |
     ratios = _against_a_stranger(enrolled, fresh)
     if len(ratios) < FEWEST_QUESTIONS:
         return None
-    gaps = [weighed(ratios, change=_CHANGE, clear=_CLEAR, wide=_WIDE)]
+    clear = _CLEAR if sum(map(len, fresh.values())) <= QUESTIONS_IN_A_CHECK else _CLEAR_AFTER_DOUBT
+    gaps = [weighed(ratios, change=_CHANGE, clear=clear, wide=_WIDE)]
     for rival in rivals:
         against = _against_a_rival(enrolled, rival, fresh)
         gaps.append(weighed(against, change=_RIVAL_CHANGE, clear=_RIVAL_CLEAR, wide=float("inf")))

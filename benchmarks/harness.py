@@ -56,7 +56,7 @@ def lab(models: int, latency: float = 0) -> Iterator[str]:
             process.kill()
 
 
-def new_suite(folder: Path, models: int) -> Path:
+def new_suite(folder: Path, models: int, *, all_probes: bool = False) -> Path:
     """Named models with enough cases for the gate to open, so that a replay also publishes."""
     write_suite(folder)
     head = (
@@ -67,5 +67,5 @@ def new_suite(folder: Path, models: int) -> Path:
         f'[[models]]\nendpoint = "lab"\nmodel = "model-{number}"\n' + 'family = "llama3"\n' * (number < 2)
         for number in range(models)
     )
-    (folder / "models.toml").write_text(head + "".join(entries))
+    (folder / "models.toml").write_text("echo = true\nbehaviour = true\n" * all_probes + head + "".join(entries))
     return folder

@@ -29,12 +29,12 @@ _PEERS_MOST_MODELS = 8  # relaycheck's tokenizer probe silently leaves out any m
 STOCK_VCR = [sys.executable, str(Path(__file__).with_name("stock_vcr.py"))]
 
 
-def recorded(models: int, runs: int = 2) -> Path:
+def recorded(models: int, runs: int = 2, *, all_probes: bool = False) -> Path:
     """A suite after this many daily quick checks. The first is a full run, and so is one in the last week."""
-    folder = cache_directory() / "benchmarks" / f"{models}-models-{runs}-runs"
+    folder = cache_directory() / "benchmarks" / f"{models}-models-{runs}-runs{'-all-probes' * all_probes}"
     if not (folder / "reports/published").exists():
         shutil.rmtree(folder, ignore_errors=True)
-        new_suite(folder, models)
+        new_suite(folder, models, all_probes=all_probes)
         with lab(models):
             for run in range(runs):
                 tokenprint.measure(folder, quick=run != runs - 4)
@@ -121,7 +121,7 @@ def history() -> None:
 
 
 def interfaces() -> None:
-    """Every feature through every interface, against a lab with no latency."""
+    """Every feature through every interface, with the echo and behaviour on, against a lab with no latency."""
     features: dict[str, list[str]] = {
         "pytest": PYTEST,
         "pytest -n 2": [*PYTEST, "-n", "2"],
@@ -138,7 +138,7 @@ def interfaces() -> None:
     columns = []
     for models in SIZES:
         with tempfile.TemporaryDirectory() as scratch:
-            folder = shutil.copytree(recorded(models), Path(scratch) / "suite")
+            folder = shutil.copytree(recorded(models, all_probes=True), Path(scratch) / "suite")
             with lab(models):
                 columns.append([f"{run_once(command, folder).seconds:.2f}" for command in features.values()])
     table: list[Sequence[object]] = [("seconds, with this many models", *SIZES), *zip(features, *columns, strict=True)]

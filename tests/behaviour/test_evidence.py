@@ -15,8 +15,16 @@ from suites import SHARED
 from tokenprint.client.questions import Output
 from tokenprint.lab import LabModel, Weights, faults
 from tokenprint.lab.simulation import simulate_behaviour
+from tokenprint.probes.behaviour.enrolling import enrolment_of
 from tokenprint.probes.behaviour.enrolment import Enrolment, Manner
-from tokenprint.probes.behaviour.readings import Reading, steps_in, summarise_choice, summarise_text
+from tokenprint.probes.behaviour.readings import (
+    Reading,
+    has_logprobs,
+    read_step,
+    steps_in,
+    summarise_choice,
+    summarise_text,
+)
 from tokenprint.wire import BUILT_IN_FORMATS
 from tokenprint.wire.logprobs import Step, chat_steps
 
@@ -110,14 +118,14 @@ def test_noisy_logprobs_raise_the_threshold():
 
 
 def test_lists_may_hold_fillers_be_short_or_put_the_sampled_token_first():
-    def steps(*pairs):
+    def trace(*pairs):
         top = [{"token": token, "logprob": value} for token, value in pairs]
-        return steps_in(summarise_text(Output("a", False, chat_steps([top[0] | {"top_logprobs": top}])))["trace"])
+        return summarise_text(Output("a", False, chat_steps([top[0] | {"top_logprobs": top}])))["trace"]
 
-    assert not steps(("a", 0.0), ("b", -9999.0), ("c", -9999.0))
-    assert not steps(("a", -0.1))
-    [(_, top)] = steps(("z", -9.0), *((letter, -1.0 * place) for place, letter in enumerate("abcde")))
-    assert list(top.values()) == [0, 1, 2, 3, 4]
+    assert not has_logprobs(trace(("a", 0.0), ("b", -9999.0), ("c", -9999.0)))
+    assert not has_logprobs(trace(("a", -0.1)))
+    [step] = steps_in(trace(("z", -9.0), *((letter, -1.0 * place) for place, letter in enumerate("abcde"))))
+    assert list(read_step(step)[1].values()) == [0, 1, 2, 3, 4]
 
 
 def test_togethers_shape_is_read():
@@ -138,8 +146,11 @@ JSON = st.recursive(
 @given(st.text(), st.booleans(), JSON)
 def test_any_reply_gives_a_trace_that_can_be_stored(text, cut_off, logprobs):
     output = Output(text, cut_off, chat_steps(logprobs))
-    readings = [Reading("ferry", summarise(output)["trace"]) for summarise in (summarise_text, summarise_choice)]
-    enrolment = Enrolment.of(Manner(), readings, None)
+    readings = [
+        Reading("ferry", summarise_text(output)["trace"]),
+        Reading("city-en", summarise_choice(output)["trace"]),
+    ]
+    enrolment = enrolment_of(Manner(), readings, None)
     assert sorted(Enrolment.model_validate_json(enrolment.model_dump_json()).readings) == sorted(readings)
 
 

@@ -296,3 +296,21 @@ def test_an_audit_finds_two_names_with_one_model_behind_them(lab, tmp_path):
     assert result.output.endswith(
         f"2 names answer just as another does.\nTo send to the seller: {tmp_path / 'audit.html'}\n"
     )
+
+
+def test_it_does_not_make_the_echo_of_the_same_run_look_old(suite):
+    suite.settings["echo"] = True
+    enrolled(suite)
+    assert "by the echo of" not in suite.model("m")["echo"]["detail"]
+
+
+def test_resuming_enrols_a_model_that_was_only_counted(suite, monkeypatch):
+    def fail(*_):
+        raise OSError("No space left on device")
+
+    with monkeypatch.context() as patched:
+        patched.setattr("tokenprint.probes.behaviour.probe.Behaviour.derive", fail)
+        assert suite.add("m", model()).run("--measure").ret != 0
+    assert suite.run("--measure-resume").ret == 0
+    assert behaviour(suite)["outcome"] == "enrolled"
+    assert suite.posts == asked(suite)

@@ -27,7 +27,9 @@ def main(port: int, latency: float, size: int | None, catalogue: BinaryIO | None
     except (ValueError, LookupError, TypeError) as error:
         raise click.BadParameter('expected {"data": [{"id": ...}]}', param_hint="--catalogue") from error
     try:
-        copies = {name: replace(model) for name, model in zip(names, itertools.cycle(honest_models().values()))}
+        copies = {
+            name: replace(model, weights=name) for name, model in zip(names, itertools.cycle(honest_models().values()))
+        }
         with Lab(copies or example_models(), latency=latency, port=port, catalogue=entries) as lab:
             click.echo(lab.url)
             with suppress(KeyboardInterrupt):

@@ -4,8 +4,8 @@ Each next word is scored by hashing the weights' name with all the text before i
 steady at temperature 0, has log-probabilities, and differs between names as real siblings do.
 """
 
+import hashlib
 import math
-import zlib
 from dataclasses import dataclass
 from random import Random
 
@@ -22,8 +22,8 @@ _SURER_OF_ONE_WORD = 6  # Real models have strong favourites among "random" answ
 
 
 def _scores(*parts: str) -> list[float]:
-    random = Random(zlib.crc32("\0".join(parts).encode(errors="replace")))
-    return [random.random() for _ in _WORDS]
+    text = "\0".join(parts).encode(errors="replace")
+    return [byte / 256 for byte in hashlib.blake2b(text, digest_size=len(_WORDS)).digest()]
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from tokenprint.review.updates import after_run
 from tokenprint.run.cases import run_of
 from tokenprint.run.connections import connect
 from tokenprint.run.live import LiveRun, Spending
-from tokenprint.run.plan import Job, plan_run
+from tokenprint.run.plan import Job, plan_run, plan_the_rest
 from tokenprint.run.probes import Probes
 from tokenprint.run.recorder import Recording
 from tokenprint.run.runner import Runner
@@ -42,11 +42,13 @@ class Campaign:
         self._protected = cited_by_publication(folder)
         for probe in self.probes.in_use(case.target for case in cases):
             probe.meet(self.cases.values())
-        due = [case for case in cases if not (resume and self._catch_up(case, batch))]
-        jobs = plan_run(suite, due, self.probes, occasion)
+        counted = [case.target.id for case in cases if resume and self._catch_up(case, batch)]
+        rest = [plan_the_rest(suite, self.cases[id], self.probes, occasion, batch) for id in counted]
+        done = set(counted)
+        jobs = plan_run(suite, [case for case in cases if case.target.id not in done], self.probes, occasion)
         budgets = Budgets(budget, suite.config.max_unpriced_tokens)
         try:
-            Runner(suite, self.probes, connections, budgets, self.live).run(jobs, self._store, batch)
+            Runner(suite, self.probes, connections, budgets, self.live).run(jobs, self._store, batch, rest)
         except (OSError, TokenprintError) as error:
             raise TokenprintError(
                 f"A result could not be stored ({error}). The models that finished are kept; "
@@ -75,7 +77,7 @@ class Campaign:
             self.suite.folder.finish_batch()
 
     def _catch_up(self, case: Case, batch: str) -> bool:
-        """Whether the interrupted run finished this model. It may have died before writing the record."""
+        """Whether the interrupted run stored this model's counts. It may have died before writing the record."""
         probe = self.probes.counts
         track = case.track(probe)
         if not (track.runs and track.runs[-1].answered and track.runs[-1].metadata.batch == batch):

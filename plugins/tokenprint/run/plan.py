@@ -109,6 +109,15 @@ def _steps(suite: Suite, case: Case, probes: Probes, occasion: Occasion) -> Iter
             yield step
 
 
+def plan_the_rest(suite: Suite, case: Case, probes: Probes, occasion: Occasion, batch: str) -> Job:
+    """What an interrupted run had not yet asked of a model whose counts it had stored."""
+    counts, *others = probes.on(case.target)
+    in_full = case.track(counts).runs[-1].metadata.kind == "full"
+    occasion = occasion._replace(in_full=in_full, counts_in_doubt=probes.counts.is_in_doubt(case))
+    left = (probe for probe in others if not any(run.metadata.batch == batch for run in case.track(probe).answers))
+    return Job(case, occasion, [step for probe in left if (step := step_for(suite, case, probe, occasion))])
+
+
 def plan_run(suite: Suite, cases: Sequence[Case], probes: Probes, occasion: Occasion) -> list[Job]:
     """The stalest models come first, so that a budget goes where it is needed most."""
 

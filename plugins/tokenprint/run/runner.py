@@ -63,9 +63,11 @@ class Runner:
         self._waiting: list[Job] = []
         self._announced: set[str] = set()
 
-    def run(self, jobs: Sequence[Job], keep: Keep, batch: str | None = None) -> None:
+    def run(self, jobs: Sequence[Job], keep: Keep, batch: str | None = None, rest: Sequence[Job] = ()) -> None:
+        """`rest` is what is left to ask of models that have been counted already."""
         self._keep, self._batch = keep, batch
-        with _progress(len(jobs)) as self._advance, ThreadPoolExecutor(1) as self._writer:
+        self._waiting = [job for job in rest if job.steps]
+        with _progress(len(jobs) + len(self._waiting)) as self._advance, ThreadPoolExecutor(1) as self._writer:
             try:
                 run_with(self._connections.values(), partial(self._measure_all, jobs))
             except ExceptionGroup as errors:

@@ -57,7 +57,7 @@ def _is_settled(enrolment: Enrolment, fresh: Traces, rivals: Sequence[Traces]) -
         return not gap or gap.is_clear
     if gap and enrolment.evidence == "log-probabilities":
         return True
-    by_text = greedy.gap(enrolment.replies, fresh)
+    by_text = greedy.gap(enrolment, fresh)
     return not (by_text and by_text.is_change)  # Text that differs proves nothing unless it also repeats.
 
 
@@ -73,7 +73,7 @@ def judge(
     if gap and not gap.is_change:
         return Checked(None, gap)
     if enrolment.evidence == "greedy text" or not gap:
-        by_text = greedy.gap(enrolment.replies, fresh)
+        by_text = greedy.gap(enrolment, fresh)
         if not (by_text and by_text.is_change and greedy.is_steady(fresh)):
             return Checked("evidence", None)
     if enrolment.new_shift(confirming, tolerance) is not None:

@@ -1,13 +1,14 @@
 """Finding out by trying which evidence an endpoint gives, since many accept a setting and ignore it."""
 
-from collections.abc import Mapping
+import hashlib
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tokenprint.probes.behaviour.asking import CAPS, Asker, Asking
-from tokenprint.probes.behaviour.enrolment import Manner
+from tokenprint.probes.behaviour.enrolment import Enrolment, Manner, provider_of
 from tokenprint.probes.behaviour.evidence import greedy, logprobs, sampled
 from tokenprint.probes.behaviour.prompts import CHOICES, OPENINGS
-from tokenprint.probes.behaviour.readings import Traces, by_question, has_words, steps_in, words_in
+from tokenprint.probes.behaviour.readings import Reading, Traces, by_question, has_logprobs, has_words, words_in
 
 REPEATS, MOST_REPEATS, ANSWERS = 2, 5, 10
 _MOST_TRIES = 22
@@ -15,7 +16,6 @@ MOST_FOR_TEXT = _MOST_TRIES + MOST_REPEATS * len(OPENINGS)
 MOST_FOR_SAMPLING = MOST_FOR_TEXT + ANSWERS * len(CHOICES)
 _FIRST, _SECOND, *_ = OPENINGS
 _QUESTIONS_THAT_SHOW_A_CANNED_REPLY = 6
-_SPREAD_OF_ONE_MODE = 0.05
 _MOST_TOKENS_A_CHARACTER, _HIDDEN_TOKENS_THAT_ARE_NO_REASONING = 2, 32
 
 
@@ -41,7 +41,7 @@ class Enroller:
             return _failed("it wrote nothing, even with its reasoning turned down or given room")
         if with_logprobs := (yield from self._with_logprobs(manner)):
             yield from self._repeat_openings(with_logprobs)
-            if logprobs.gap(self._replies, self._replies):
+            if 2 * sum(any(map(has_logprobs, each)) for each in self._replies.values()) > len(OPENINGS):
                 return Enrolled(with_logprobs.model_copy(update={"evidence": "log-probabilities"}))
         elif (yield from self._is_cached(manner)):
             return _failed("a cache answers in its place, since replies are cut off at one point whatever the cap")
@@ -78,7 +78,7 @@ class Enroller:
         for name in self._asker.wire.logprob_options:
             asking = manner.model_copy(update={"logprob_option": name})
             reply = yield from self._asker.try_one(_FIRST, asking)
-            if "error" not in reply and steps_in(reply["summary"]["trace"]):
+            if "error" not in reply and has_logprobs(reply["summary"]["trace"]):
                 return asking
         return None
 
@@ -104,7 +104,8 @@ class Enroller:
     def _repeat_openings(self, manner: Manner) -> Asking[None]:
         """A fleet whose repeats disagree is asked more often, so that each of its modes is enrolled."""
         yield from self._asker.ask("enrol", [*OPENINGS] * REPEATS, manner)
-        if not all(map(_agree, self._replies.values())):
+        agree = logprobs.are_one_mode if manner.logprob_option else greedy.are_one_text
+        if not all(agree(each[0], each[-1]) for each in self._replies.values()):
             yield from self._asker.ask("enrol", [*OPENINGS] * (MOST_REPEATS - REPEATS), manner)
 
     def _sample(self, manner: Manner) -> Asking[Enrolled]:
@@ -122,8 +123,31 @@ class Enroller:
         return Enrolled(manner.model_copy(update={"evidence": "sampled answers"}))
 
 
-def _agree(traces: list[str]) -> bool:
-    words = [words_in(trace) for trace in traces]
-    shortest = min(map(len, words))
-    same_text = len({tuple(each[:shortest]) for each in words}) == 1
-    return same_text and logprobs.spread({_FIRST: traces}) <= _SPREAD_OF_ONE_MODE
+def id_of(readings: Sequence[Reading]) -> str:
+    return hashlib.sha256(repr(sorted(reading[:2] for reading in readings)).encode()).hexdigest()[:12]
+
+
+def _distinct(traces: Sequence[str]) -> list[str]:
+    kept: list[str] = []
+    for trace in sorted(traces):
+        if not any(greedy.are_one_text(each, trace) and logprobs.are_one_mode(each, trace) for each in kept):
+            kept.append(trace)
+    return kept
+
+
+def enrolment_of(manner: Manner, readings: Sequence[Reading], replaces: str | None) -> Enrolment:
+    replies = dict(sorted(by_question(readings).items()))
+    counts = {each.question: each.prompt_tokens for each in readings if each.prompt_tokens}
+    shifts = {each.prompt_tokens - counts[each.question] for each in readings if each.prompt_tokens}
+    leaving = greedy.own_rate_of_leaving(replies)
+    return Enrolment(
+        **dict(manner),
+        id=id_of(readings),
+        traces={name: ";".join(sorted(each) if name in CHOICES else _distinct(each)) for name, each in replies.items()},
+        spread=round(logprobs.spread(replies), 3),
+        leaving=leaving and round(leaving, 3),
+        prompt_tokens=dict(sorted(counts.items())),
+        shifts=sorted(shifts | {0}),
+        provider=provider_of(readings),
+        replaces=replaces,
+    )

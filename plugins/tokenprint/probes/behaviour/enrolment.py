@@ -1,6 +1,5 @@
 """An enrolment: how a model answered when it was first seen. Checks never move it, so drift cannot either."""
 
-import hashlib
 from collections.abc import Sequence
 from functools import cached_property
 from statistics import median_low
@@ -10,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from tokenprint.config.schema import InertText
 from tokenprint.probes.behaviour.prompts import PROMPTS
-from tokenprint.probes.behaviour.readings import TRACE, Reading, Traces, by_question
+from tokenprint.probes.behaviour.readings import TRACE, Reading, Traces
 from tokenprint.probes.behaviour.schema import Evidence
 
 
@@ -21,6 +20,7 @@ def _known_question(name: str) -> str:
 
 
 _Question = Annotated[str, AfterValidator(_known_question)]
+_Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 class Manner(BaseModel):
@@ -36,31 +36,20 @@ class Manner(BaseModel):
 
 
 class Enrolment(Manner):
+    id: InertText = ""
+    """A hash of the replies that it was made from."""
     traces: dict[_Question, Annotated[str, Field(pattern=rf"^{TRACE}(;{TRACE})*$")]] = {}
-    """Each question's replies, joined by semicolons."""
+    """Each question's replies, joined by semicolons. Of texts that are all but equal, one is kept."""
+    spread: _Amount = 0
+    """How far apart the log-probabilities of its repeats were."""
+    leaving: _Amount | None = None
+    """The share of words at which its repeats parted. None where its text is too short or unsteady to go by."""
     prompt_tokens: dict[_Question, int] = {}
     shifts: list[int] = [0]
     """The amounts by which the prompt counts have been seen to differ from `prompt_tokens`, with no change."""
     provider: InertText | None = None
     replaces: InertText | None = None
     """The id of the enrolment before it."""
-
-    @classmethod
-    def of(cls, manner: Manner, readings: Sequence[Reading], replaces: str | None) -> "Enrolment":
-        counts = {each.question: each.prompt_tokens for each in readings if each.prompt_tokens}
-        shifts = {each.prompt_tokens - counts[each.question] for each in readings if each.prompt_tokens}
-        return cls(
-            **dict(manner),
-            traces={name: ";".join(sorted(traces)) for name, traces in sorted(by_question(readings).items())},
-            prompt_tokens=dict(sorted(counts.items())),
-            shifts=sorted(shifts | {0}),
-            provider=provider_of(readings),
-            replaces=replaces,
-        )
-
-    @cached_property
-    def id(self) -> str:
-        return hashlib.sha256(repr(sorted(self.traces.items())).encode()).hexdigest()[:12]
 
     @cached_property
     def replies(self) -> Traces:

@@ -8,16 +8,16 @@ import numpy as np
 from tokenprint.probes.behaviour.enrolment import Enrolment
 from tokenprint.probes.behaviour.evidence import Gap, gap_between
 from tokenprint.probes.behaviour.prompts import CHOICES, OPENINGS
-from tokenprint.probes.behaviour.readings import steps_in, words_in
+from tokenprint.probes.behaviour.readings import has_logprobs, read_step, steps_in, words_in
 
 
 def _marks(enrolment: Enrolment) -> Iterator[object]:
     """A few telling features in a fixed order. None stands for one that the enrolment lacks."""
     for name in OPENINGS:
         trace = enrolment.replies.get(name, [""])[0]
-        words, steps = words_in(trace), steps_in(trace)
+        words = words_in(trace)
         yield from (tuple(words[:length]) or None for length in (1, 3, 6))
-        yield tuple(steps[0][1])[:3] if steps else None
+        yield tuple(read_step(steps_in(trace)[0])[1])[:3] if has_logprobs(trace) else None
     for name in CHOICES:
         yield Counter(answers).most_common(1)[0][0] if (answers := enrolment.replies.get(name)) else None
 

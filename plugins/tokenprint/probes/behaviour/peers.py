@@ -40,8 +40,9 @@ class Watched:
     @property
     def pending(self) -> Enrolment | None:
         """The enrolment that was made after a change, until that is accepted."""
-        made = self.latest and self.latest.result.enrolment
-        return made if made and self.accepted and made.id != self.accepted.id else None
+        if self.latest and self.accepted and self.latest.result.enrolment_id != self.accepted.id:
+            return self.latest.result.enrolment
+        return None
 
     @property
     def gap(self) -> Gap | None:

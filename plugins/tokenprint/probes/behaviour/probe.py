@@ -89,7 +89,7 @@ class Behaviour(Probe[Observed, Enrolment]):
 
     def derive(self, cassette: Cassette) -> Derived[Observed]:
         observed = observed_in(cassette, self.wire_of(cassette))
-        if observed.notes.against or observed.enrolment:
+        if observed.notes.against or observed.enrolment_id:
             return Derived("measured", observed)
         return Derived("unmeasurable", observed, observed.notes.why_not or "")
 
@@ -111,7 +111,7 @@ class Behaviour(Probe[Observed, Enrolment]):
         observed = run.result
         if accepted.replaces and observed.describes == accepted.replaces != accepted.id:
             return _comparison("behaviour")
-        if not accepted.evidence or (observed.enrolment and observed.enrolment.id == accepted.id):
+        if not accepted.evidence or observed.enrolment_id == accepted.id:
             return SAME
         if observed.notes.against != accepted.id:
             return Comparison("undecided")

@@ -5,7 +5,6 @@ import unicodedata
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from tokenprint.client.questions import Output
@@ -22,8 +21,6 @@ _HASH = "[0-9a-f]{4}"
 _STEP = rf"/{_HASH}( {_HASH}:[0-9]{{1,4}}\.[0-9]{{2}})*"
 TRACE = rf"({_HASH}( {_HASH})*)?({_STEP})*"
 """The pattern of a trace: the words, then for each token a slash, the token, and the likeliest ones with -logprob."""
-
-Step = tuple[str, Mapping[str, float]]
 
 
 class Reading(NamedTuple):
@@ -78,9 +75,16 @@ def has_words(trace: str) -> bool:
     return words_in(trace) not in ([], [_END])
 
 
-@lru_cache(maxsize=4096)
-def steps_in(trace: str) -> list[Step]:
-    """Empty where the reply has no log-probabilities worth comparing."""
-    parts = (part.split() for part in trace.split("/")[1:])
-    steps: list[Step] = [(token, {each[:4]: float(each[5:]) for each in top}) for token, *top in parts]
-    return steps if steps and len(steps[0][1]) >= _FEWEST_ALTERNATIVES else []
+def steps_in(trace: str) -> list[str]:
+    return trace.split("/")[1:]
+
+
+def has_logprobs(trace: str) -> bool:
+    """Whether it has any that are worth comparing."""
+    return "/" in trace and trace.split("/", 2)[1].count(":") >= _FEWEST_ALTERNATIVES
+
+
+def read_step(step: str) -> tuple[str, dict[str, float]]:
+    """The token, and the likeliest ones with their negated log-probabilities."""
+    token, *top = step.split()
+    return token, {each[:4]: float(each[5:]) for each in top}

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from tokenprint.config.schema import InertText
 from tokenprint.probes.behaviour.asking import reading_of
 from tokenprint.probes.behaviour.checking import Cause, Checked, judge
+from tokenprint.probes.behaviour.enrolling import enrolment_of, id_of
 from tokenprint.probes.behaviour.enrolment import Enrolment, Manner
 from tokenprint.probes.behaviour.prompts import CHOICES, PROMPTS
 from tokenprint.probes.behaviour.readings import TRACE, Reading, Traces
@@ -61,22 +62,31 @@ class Observed:
             self._checks[enrolment.id] = judge(enrolment, self.readings, self.notes.rival_replies, self.notes.tolerance)
         return self._checks[enrolment.id]
 
+    @property
+    def _enrolled(self) -> list[Reading]:
+        """An enrolment that fell back on sampled answers has no use for the text that it tried first."""
+        if not (evidence := self.notes.manner and self.notes.manner.evidence):
+            return []
+        by_choices = evidence == "sampled answers"
+        return [each for each in self.readings.get("enrol", ()) if (each.question in CHOICES) == by_choices]
+
     @cached_property
     def enrolment(self) -> Enrolment | None:
         """The enrolment that this run made."""
-        manner = self.notes.manner
-        if not (manner and manner.evidence):
-            return self.notes.carried
-        # An enrolment that fell back on sampled answers has no use for the text that it tried first.
-        by_choices = manner.evidence == "sampled answers"
-        readings = [each for each in self.readings.get("enrol", ()) if (each.question in CHOICES) == by_choices]
-        return Enrolment.of(manner, readings, self.notes.against)
+        if self.notes.manner and (readings := self._enrolled):
+            return enrolment_of(self.notes.manner, readings, self.notes.against)
+        return self.notes.carried
+
+    @cached_property
+    def enrolment_id(self) -> str | None:
+        """It is much quicker to work out than the enrolment."""
+        return id_of(readings) if (readings := self._enrolled) else self.notes.carried and self.notes.carried.id
 
     @property
     def describes(self) -> str | None:
         """The id of the enrolment that describes the model as this run found it."""
-        if self.enrolment:
-            return self.enrolment.id
+        if self.enrolment_id:
+            return self.enrolment_id
         return None if self.notes.cause else self.notes.against
 
 

@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 from tokenprint.client.meter import Estimate
 from tokenprint.config.schema import InertText
 from tokenprint.findings import nothing_to_compare
+from tokenprint.method import METHODS, get_method
 from tokenprint.method.echo import SERIES, WORDS
 from tokenprint.probes import Assessment, Derived, Explanation, Inquiry, Naming, Occasion, Plan, Probe, Signal
 from tokenprint.probes.echo.cuts import cut_of
@@ -97,9 +98,9 @@ class Echo(Probe[Naming, Written]):
         naming = name_vocabulary(table, cuts)
         return Derived("measured" if naming.references else "unmeasurable", naming, naming.reason)
 
-    def _others(self, case: Case) -> list[Track[Any, Any]]:
-        """The tracks that are compared with an accepted result, as the counts are."""
-        return [track for track in case.tracks.values() if track.judge is not self and track.judge.accepted_type]
+    def _counts(self, case: Case) -> list[Track[Any, Any]]:
+        """The counts' tracks, of which there is one for each method that was used."""
+        return [case.tracks[series] for name in METHODS if (series := get_method(name).label) in case.tracks]
 
     def naming(self, case: Case, since: str) -> Naming | None:
         """What the runs from the stamp `since` onwards show. None where the echo was not asked."""
@@ -107,7 +108,7 @@ class Echo(Probe[Naming, Written]):
             return None
         latest = case.shown(self)
         if latest and latest.valid and latest in runs:
-            followed = any(track.answers and track.answers[-1].stamp > latest.stamp for track in self._others(case))
+            followed = any(track.answers and track.answers[-1].stamp > latest.stamp for track in self._counts(case))
             return replace(latest.result, asked_at=latest.metadata.time) if followed else latest.result
         if earlier := next((run for run in reversed(runs) if run.valid), None):
             return replace(earlier.result, is_current=False, reason=runs[-1].reason)
@@ -132,7 +133,7 @@ class Echo(Probe[Naming, Written]):
 
     def doubt(self, case: Case, run: Run[Naming]) -> Doubt | None:
         target = case.target
-        counted = any(each.valid for track in self._others(case) for each in track.runs)
+        counted = any(each.valid for track in self._counts(case) for each in track.runs)
         if counted or not (self.suite.in_ci and target.strict and run.valid) or target.expect or target.unmeasurable:
             return None
         return Doubt(nothing_to_compare(target.id, "result"))

@@ -13,9 +13,9 @@ __all__ = ["Gap", "gap_between", "gap_from"]
 def gap_from(enrolment: Enrolment, fresh: Traces, rivals: Sequence[Traces] = ()) -> Gap | None:
     """None where the fresh replies hold too little of the evidence that the model was enrolled on."""
     if enrolment.evidence == "log-probabilities":
-        return logprobs.gap(enrolment.replies, fresh)
+        return logprobs.gap(enrolment, fresh)
     if enrolment.evidence == "greedy text":
-        return greedy.gap(enrolment.replies, fresh)
+        return greedy.gap(enrolment, fresh)
     return sampled.gap(enrolment.replies, fresh, rivals)
 
 
@@ -24,5 +24,5 @@ def gap_between(one: Enrolment, other: Enrolment) -> Gap | None:
     if one.evidence == other.evidence == "sampled answers":
         return sampled.gap_between(one.replies, other.replies)
     if one.evidence == other.evidence == "log-probabilities":
-        return logprobs.gap(one.replies, other.replies)
-    return greedy.gap(one.replies, other.replies) if greedy.is_steady(other.replies) else None
+        return logprobs.gap(one, other.replies)
+    return greedy.gap(one, other.replies) if other.leaving is not None else None

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from math import log
 from typing import NamedTuple
 
+from tokenprint.probes.behaviour.enrolment import Enrolment
 from tokenprint.probes.behaviour.evidence.gap import Gap, weighed
 from tokenprint.probes.behaviour.prompts import OPENINGS
 from tokenprint.probes.behaviour.readings import Traces, words_in
 
-# The chance that the next word differs, where all before it agreed. docs/behaviour.md says how these were set.
+# The chance that the next word differs, where all before it agreed.
 _HONEST, _SWAPPED = 0.05, 0.3
 _MOST_FOR_STEADY_TEXT = 0.06
 _LEAST_FOR_ANOTHER_MODEL = 0.3
@@ -48,22 +49,30 @@ def _rate_of_leaving(matches: Sequence[_Match]) -> float:
     return sum(match.left for match in matches) / max(1, sum(match.shared + match.left for match in matches))
 
 
-def is_steady(replies: Traces) -> bool:
-    """Whether repeats agree, over enough words to compare."""
+def own_rate_of_leaving(replies: Traces) -> float | None:
+    """How often repeats part. None where that is too often, or over too few words to compare."""
     matches = list(_with_itself(replies))
     enough = sum(match.shared for match in matches) >= _FEWEST_WORDS_A_REPLY * max(len(matches), len(OPENINGS))
-    return enough and _rate_of_leaving(matches) <= _MOST_FOR_STEADY_TEXT
+    return rate if enough and (rate := _rate_of_leaving(matches)) <= _MOST_FOR_STEADY_TEXT else None
+
+
+def is_steady(replies: Traces) -> bool:
+    return own_rate_of_leaving(replies) is not None
+
+
+def are_one_text(one: str, other: str) -> bool:
+    return not _match([one], other).left
 
 
 def are_far_apart(enrolled: Traces, fresh: Traces) -> bool:
     return _rate_of_leaving(_matches(enrolled, fresh)) >= _LEAST_FOR_ANOTHER_MODEL
 
 
-def gap(enrolled: Traces, fresh: Traces) -> Gap | None:
-    matches = _matches(enrolled, fresh)
-    if len(matches) < _FEWEST_REPLIES or not is_steady(enrolled):
+def gap(enrolment: Enrolment, fresh: Traces) -> Gap | None:
+    matches = _matches(enrolment.replies, fresh)
+    if len(matches) < _FEWEST_REPLIES or enrolment.leaving is None:
         return None
-    honest = _HONEST + _rate_of_leaving(list(_with_itself(enrolled)))
+    honest = _HONEST + min(enrolment.leaving, _MOST_FOR_STEADY_TEXT)
 
     def log_ratio(match: _Match) -> float:
         same, swapped = ((1 - rate) ** match.shared * (rate if match.left else 1) for rate in (honest, _SWAPPED))
@@ -72,4 +81,4 @@ def gap(enrolled: Traces, fresh: Traces) -> Gap | None:
     # Repeats of a question go the same way, so together they count as one.
     repeats = max(1, len(matches) / len(OPENINGS))
     found = weighed((log_ratio(match) / repeats for match in matches), change=_CHANGE, clear=_CLEAR, wide=_CHANGE)
-    return found._replace(is_wide=found.is_change and are_far_apart(enrolled, fresh))
+    return found._replace(is_wide=found.is_change and _rate_of_leaving(matches) >= _LEAST_FOR_ANOTHER_MODEL)

@@ -21,7 +21,7 @@ QUESTIONS_IN_A_CHECK = 20
 FEWEST_QUESTIONS = 12
 _FEWEST_ANSWERS = 5
 
-# All of these were fitted to half of the recorded models. docs/behaviour.md says how.
+# All of these were fitted to half of the recorded models. `benchmarks/behaviour_answers.py` scores the rest.
 _DISCOUNT = 0.7
 _OTHER_DISCOUNT, _OTHER_STRENGTH = 0.4, 0.3
 _OVERLAP, _FLATTENING = 0.36, 0.75

@@ -3,7 +3,6 @@
 import gc
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import cached_property
 
 from tokenprint.errors import TokenprintError, suggest
@@ -19,8 +18,10 @@ from tokenprint.store import MODELS_FILE, outputs
 from tokenprint.store.models import ModelFiles
 from tokenprint.store.snapshots import Snapshot, write_snapshot
 from tokenprint.suite import Suite
-from tokenprint.verdicts.assess import Assessed, Evidence, assess
+from tokenprint.verdicts.assess import Assessed, assess
+from tokenprint.verdicts.evidence import Evidence
 from tokenprint.verdicts.gate import Outcomes, judge
+from tokenprint.verdicts.replay import as_replayed
 from tokenprint.verdicts.schema import Report
 
 # Stages are imported where they are used: a replay needs no HTTP client, and `identify` no site.
@@ -170,7 +171,6 @@ class Session:
     def conclude(self, report: Report, outcomes: Outcomes) -> Report:
         """Judge the gate and write the reports."""
         from tokenprint.reports.output import render_documents
-        from tokenprint.reports.site import render_site
 
         folder, judged = self.suite.folder, judge(report, outcomes)
         publication = self._publication(judged, outcomes)
@@ -179,9 +179,9 @@ class Session:
             judged, same = judged.model_copy(update=commit), publication is judged
             publication = judged if same else publication.model_copy(update=commit)
         documents = render_documents(judged)
-        site = published = {**self._bundle, **documents, **render_site(judged)}
+        site = published = self._site(judged, documents)
         if publication and publication is not judged:
-            published = {**self._bundle, **render_documents(publication), **render_site(publication)}
+            published = self._site(publication, render_documents(publication))
         try:
             with folder.locked():
                 outputs.write_reports(folder, documents, site, published if publication else None)
@@ -192,6 +192,13 @@ class Session:
         self.published = publication is not None
         return judged
 
+    def _site(self, report: Report, documents: Mapping[str, bytes]) -> dict[str, bytes]:
+        from tokenprint.reports.archive import evidence_archive
+        from tokenprint.reports.replaying import ARCHIVE
+        from tokenprint.reports.site import render_site
+
+        return {**self._bundle, **documents, **render_site(report), ARCHIVE: evidence_archive(report, self._bundle)}
+
     def _publication(self, judged: Report, outcomes: Outcomes) -> Report | None:
         """What is published must be what its cassettes replay to, and a replay shows an outage only as a note."""
         if judged.gate.state != "open" or not judged.publish:
@@ -199,6 +206,6 @@ class Session:
         cases = self.cases.values()
         if not any(case.skipped or not all(case.tracks[s].runs[-1].answered for s in case.attempted) for case in cases):
             return judged
-        replayed = {id: replace(case, attempted=frozenset(), skipped=None) for id, case in self.cases.items()}
+        replayed = {id: as_replayed(case) for id, case in self.cases.items()}
         publication = judge(assess(self.evidence._replace(cases=replayed), LiveRun()).report, outcomes)
         return publication if publication.gate.state == "open" else None

@@ -10,7 +10,7 @@ from tokenprint.store import MODELS_FILE
 from tokenprint.store.models import ModelFiles
 from tokenprint.store.vocabularies import own_reference_files
 from tokenprint.suite import Suite
-from tokenprint.verdicts.assess import Evidence
+from tokenprint.verdicts.evidence import Evidence
 
 _HEADING = "# To replay this evidence: tokenprint init . && pytest\n"
 

@@ -30,6 +30,11 @@ def history_of(case: Case, track: Track[Any, Any]) -> list[Stretch]:
     return joined(track.judge, [*case.record.history, *track.pruned, *map(track.judge.stretch, track.runs)])
 
 
+def stretches_of(track: Track[Any, Any]) -> list[Stretch]:
+    """The history of one series alone. A record of format 1 also has lines, which are all of the counts."""
+    return joined(track.judge, [*track.pruned, *map(track.judge.stretch, track.runs)])
+
+
 def cited_runs(case: Case, track: Track[Any, Any]) -> list[Run[Any]]:
     """The runs that a verdict rests on. The first and the last since the acceptance show reproducibility."""
     change, doubt = case.standing(track.judge), case.doubt(track.judge)

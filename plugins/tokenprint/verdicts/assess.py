@@ -1,41 +1,35 @@
 """Putting a report together from a suite's cases. The gate is judged afterwards, when the tests have run."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from importlib.metadata import version
+from typing import Any, NamedTuple
 
 from tokenprint import clock
 from tokenprint.findings import Finding, some_of
 from tokenprint.probes import Assessment
+from tokenprint.probes.counts.naming.sales import sale_of
+from tokenprint.probes.counts.reporting.observations import Observation
 from tokenprint.probes.counts.reporting.survey import Survey
 from tokenprint.review import Case
-from tokenprint.roster import Roster
 from tokenprint.run.live import LiveRun
-from tokenprint.run.probes import Probes
-from tokenprint.suite import Suite
 from tokenprint.verdicts.claims import Claims
+from tokenprint.verdicts.evidence import Evidence
 from tokenprint.verdicts.models import verdict_of, verdict_of_unmeasured
+from tokenprint.verdicts.replay import replay_differences
 from tokenprint.verdicts.schema import Gate, ModelVerdict, Report
 from tokenprint.verdicts.standing import LATEST_ATTEMPT_FAILED
 
 LIMITS = (
-    "A swap between two models that share a vocabulary is seen only with `behaviour = true`, and even then a slight "
-    "one, such as 8-bit quantisation, passes.",
-    "Faked counts are seen only where the echo is asked and decides, which a model that reasons first prevents.",
-    "A vocabulary can be reused across releases and by other makers, so a match shows lineage, never an exact model.",
-    "A quick check reads five counts. It sees a second backend with a fifth of the traffic only about half the time, "
-    "and can miss changes that cancel within a pack.",
-    "Counts and serving contracts are both reported by the platform under test.",
+    "A swap between two models that share a vocabulary passes unless the behaviour probe is on (`behaviour = true`). "
+    "Even then a slight one, such as 8-bit quantisation, passes.",
+    "An endpoint can fake its token counts. Only the echo test, which looks at where a reply is cut off, shows that, "
+    "and it cannot be used on a model that reasons before it answers.",
+    "Many models share one vocabulary, across releases and even makers. A match shows a family, never an exact model.",
+    "A quick check sends only five requests. If another model answers a fifth of the traffic, it notices about half "
+    "the time. It sends the test strings in batches, so it can also miss changes that cancel out within one.",
+    "The token counts, and the settings that a catalogue lists for a model, both come from the platform under test.",
 )
-
-
-class Evidence(NamedTuple):
-    """All that a report is made from."""
-
-    suite: Suite
-    probes: Probes
-    roster: Roster
-    cases: Mapping[str, Case]
-    orphans: Sequence[Case] = ()
+_MOST_EXPECTED = 3
 
 
 class Assessed(NamedTuple):
@@ -54,6 +48,19 @@ def _ancestor(case: Case, cases: Mapping[str, Case]) -> str | None:
     return None if target.passed_over else target.id
 
 
+def _expected_rows(observation: Observation) -> dict[str, Any]:
+    """What a model that contradicts its sale should have counted."""
+    claimed, library = observation.claimed, observation.claimed.library
+    if not (claimed.is_contradicted and observation.measured):
+        return {}
+    if observation.expected:
+        fitting = [observation.expected]
+    else:
+        sale = sale_of(library, observation.target)
+        fitting = [each for each in library if sale and sale.fits(each)][:_MOST_EXPECTED]
+    return {"expected_rows": {each.name: dict(zip(library.method.ids, each.rows, strict=True)) for each in fitting}}
+
+
 def _verdicts(evidence: Evidence, survey: Survey, assessments: Mapping[str, Assessment]) -> list[ModelVerdict]:
     probes, cases, now = evidence.probes, evidence.cases, clock.now()
     claims = Claims(probes.counts.library, survey)
@@ -61,7 +68,8 @@ def _verdicts(evidence: Evidence, survey: Survey, assessments: Mapping[str, Asse
     for observation in survey.observations:
         case, id = observation.case, observation.target.id
         signals = {probe.series: assessments[probe.series].signals[id] for probe in probes.on(case.target)}
-        verdicts[id] = verdict_of(case, probes, signals, claims.of(observation, signals.values()), now)
+        claim = claims.of(observation, signals.values()) | _expected_rows(observation)
+        verdicts[id] = verdict_of(case, probes, signals, claim, now)
     return [
         verdicts.get(id) or verdict_of_unmeasured(case, probes, verdicts.get(_ancestor(case, cases) or ""))
         for id, case in cases.items()
@@ -141,14 +149,18 @@ def assess(evidence: Evidence, live: LiveRun) -> Assessed:
     for probe in probes.in_use(case.target for case in cases)[1:]:
         assessments[probe.series] = probe.assess([case for case in cases if probe.is_on(case.target)])
     verdicts = _verdicts(evidence, survey, assessments)
+    problems = _problems(evidence, verdicts, live)
+    orphans_fail = any(problem.code.startswith("orphan-") for problem in problems)
     report = Report(
+        version=version("pytest-tokenprint"),
         gate=Gate(reasons=list(_reasons_to_wait(evidence, verdicts))),
         controls=[control for assessment in assessments.values() for control in assessment.controls],
         min_gap_hours=suite.config.controls.min_gap_hours,
         publish=suite.config.publish,
         spending=live.spending,
-        problems=[problem.text for problem in _problems(evidence, verdicts, live)],
+        problems=[problem.text for problem in problems],
         orphans=[orphan.target.id for orphan in evidence.orphans if not _is_left_out(evidence, orphan)],
+        replay_differences=replay_differences(evidence, verdicts, live, orphans_fail=orphans_fail),
         endpoint_notes={name: endpoint.note for name, endpoint in suite.config.endpoints.items() if endpoint.note},
         snapshots={subject: snapshots[0].time for subject, snapshots in roster.snapshots.items()},
         news=list(roster.news),

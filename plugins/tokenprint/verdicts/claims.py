@@ -55,8 +55,11 @@ def _by_the_echo(observation: Observation, opinion: SecondOpinion) -> dict[str, 
     if not (observation.measured or opinion.stands_in) or not opinion.naming.is_current:
         return {}
     lead = "It is not what it is sold as. " if observation.claimed.is_contradicted else ""
-    counts = "Its counts are another vocabulary's" if observation.measured else "It has no counts of its own"
-    reason = f"{lead}It writes as {opinion.label}: {opinion.naming.reason}. {counts}, so that is the only signal."
+    counts = "are another vocabulary's" if observation.measured else "are missing or estimated"
+    reason = (
+        f"{lead}It writes with the vocabulary {opinion.label}: {opinion.naming.reason}. "
+        f"The token counts that the endpoint reports {counts}, so this rests on the echo test alone."
+    )
     return {"claim": "family", "family": opinion.label, "confidence": "moderate", "reason": reason}
 
 
@@ -103,7 +106,7 @@ class Claims:
         if not observation.measured:
             return {}
         if not observation.settled:
-            waiting = "It has changed, so its claim is withheld until a later run confirms that."
+            waiting = "That is a change, so no family is named until a later run confirms it."
             return {"reason": f"It {observation.match.describe()}. {waiting}"}
         support = self._support(observation)
         attributed = [signal.family for signal in signals if signal.family]
@@ -119,33 +122,36 @@ class Claims:
 
     def _confidence(self, observation: Observation, support: _Support, against: list[str]) -> tuple[Confidence, str]:
         if support.claim == "observed":
-            return "low", "Nothing corroborates it."
+            return "low", "No other evidence points to a family."
         if against:
             return "moderate" if support.exact else "low", f"Against it: {' '.join(against)}"
         if not support.exact:
-            return "moderate", "The match is not exact: some rows are corrupt, rewritten or shifted."
+            return (
+                "moderate",
+                "The match is not exact: some test strings could not be counted, or cost slightly more or less.",
+            )
         if any(reference.reconstructed for reference in observation.match.references):
             return (
                 "moderate",
                 "The maker has not published this vocabulary, so the reference cannot be checked against it.",
             )
         if not observation.track.latest_full:
-            return "moderate", "The strings were counted in three batches, and not one by one."
+            return "moderate", "The test strings were counted in three batches, and never one by one."
         if (opinion := observation.claimed.opinion) and opinion.agreement == "agrees" and not opinion.naming.asked_at:
-            return "very-high", "The match is exact, and its replies end where that vocabulary's tokens do."
+            return "very-high", "The match is exact, and the model's own replies show the same vocabulary."
         if witness := self._contract_witness(observation):
             return "very-high", (
-                f"Its serving contract equals that of {witness} and of no other group there, "
-                "and nothing is against it. Both signals pass through one platform."
+                f"The match is exact. The endpoint also lists the same settings and limits for it as for {witness}, "
+                "and for no model with another vocabulary. Both facts come from the same platform."
             )
-        return "high", "The match is exact, with no second kind of signal."
+        return "high", "The match is exact, but the reported counts are the only evidence."
 
     def _support(self, observation: Observation) -> _Support:
         group, signature = self._group(observation), observation.signature
         if observation.is_gateways_count:
-            return _Support("observed", f"It {observation.match.describe()}, as a gateway's own count would.")
+            return _Support("observed", f"It {observation.match.describe()}, but a gateway may have made those counts.")
         if group is None:
-            return _Support("observed", "Its clean rows fit more than one group.")
+            return _Support("observed", "The test strings that could be counted fit more than one vocabulary.")
         if reference := self._library.find(group):
             kind = (
                 "reconstructed"
@@ -157,14 +163,16 @@ class Claims:
             exact = signature is not None and observation.match.tokenizer == group
             return _Support("family", f"Consistent with the {kind} vocabulary {group}.", exact, group)
         if published := self._published.get(group):
-            basis = f"Consistent with the vocabulary in {published.name}, run offline."
+            basis = f"Consistent with the tokenizer published in {published.name}."
             return _Support("family", basis, observation.rows == published.rows, published.name)
         if by_label := self._support_from_labels(observation, group):
             return by_label
         if member := self._members.besides(observation, group):
             twin = self._twins.besides(observation, signature) if signature else None
-            return _Support("lineage", f"It likely shares tokenizer lineage with {twin or member}.", twin is not None)
-        return _Support("observed", f"It {observation.match.describe()}. No other model is in its group.")
+            return _Support(
+                "lineage", f"It counts as {twin or member} does, so they are likely related.", twin is not None
+            )
+        return _Support("observed", f"It {observation.match.describe()}. No other model here counts as it does.")
 
     def _support_from_labels(self, observation: Observation, group: str) -> _Support | None:
         """The one family that the other models of its group declare. A model's own label is no evidence for it."""
@@ -181,7 +189,7 @@ class Claims:
             self._declared_twins.besides(observation, (signature, label), namesakes=unlabelled) if signature else None
         )
         family = self._labels[group][label]
-        basis = f"Consistent with {family}, the declared family of {twin or witness} in its group."
+        basis = f"Consistent with {family}: it counts as {twin or witness} does, which is said to be of that family."
         return _Support("family", basis, twin is not None, family)
 
     def _contract_witness(self, observation: Observation) -> str | None:

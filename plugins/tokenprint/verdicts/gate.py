@@ -1,10 +1,11 @@
 """The gate: it opens only when every control ran and passed on a whole run."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from tokenprint.findings import Control, State
-from tokenprint.verdicts.schema import Gate, ModelVerdict, Report
+from tokenprint.findings import Control, State, some_of
+from tokenprint.verdicts.schema import Gate, ModelVerdict, ReplayDifference, Report
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,32 @@ def _judge_control(name: str, evidence: Control | None, ran: State | None) -> tu
     return "pass", None, None
 
 
+def cases_by_test(own_tests: Mapping[str, State]) -> dict[str, dict[State, list[str]]]:
+    """A test that runs once for each model is one test. For each state it has these cases, which may be unnamed."""
+    tests: dict[str, dict[State, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for node, state in own_tests.items():
+        test, _, case = node.partition("[")
+        tests[test][state].append(case.removesuffix("]"))
+    return tests
+
+
+def _on_own_tests(own_tests: Mapping[str, State]) -> Iterator[str]:
+    for test, states in cases_by_test(own_tests).items():
+        for state, cases in states.items():
+            if state != "pass":
+                which = f" for {some_of(cases)}" if any(cases) else ""
+                yield f"{test} {'failed' if state == 'fail' else 'did not pass'}{which}."
+
+
+def _replay_differences(report: Report, gate: Gate, outcomes: Outcomes) -> Iterator[ReplayDifference]:
+    """A replay runs all of tokenprint's own controls, and none of the suite's own tests."""
+    own_controls = gate.controls.keys() - {control.name for control in report.controls}
+    if {*gate.own_tests.values(), *(gate.controls[name] for name in own_controls)} - {"pass"}:
+        yield ReplayDifference(cause="own-tests")
+    if outcomes.gaps or outcomes.failures or gate.remarks.keys() - own_controls:
+        yield ReplayDifference(cause="partial-run")
+
+
 def _gate(report: Report, outcomes: Outcomes) -> Gate:
     evidence = {control.name: control for control in report.controls if control.gates}
     judged = {
@@ -49,9 +76,7 @@ def _gate(report: Report, outcomes: Outcomes) -> Gate:
     }
     states = {name: state for name, (state, _, _) in judged.items()}
     reasons = [*outcomes.failures, *(reason for _, *both in judged.values() for reason in both if reason)]
-    for test, state in outcomes.own_tests.items():
-        reasons += [] if state == "pass" else [f"{test} {'failed' if state == 'fail' else 'did not pass'}."]
-    reasons += [*outcomes.gaps, *report.problems, *report.gate.reasons]
+    reasons += [*_on_own_tests(outcomes.own_tests), *outcomes.gaps, *report.problems, *report.gate.reasons]
     failed = bool(outcomes.failures) or "fail" in (*states.values(), *outcomes.own_tests.values())
     return Gate(
         state="failed" if failed else "pending" if reasons else "open",
@@ -68,7 +93,10 @@ def judge(report: Report, outcomes: Outcomes) -> Report:
     """The report with its gate, and without claims where the evidence fails a control."""
     gate, models = _gate(report, outcomes), report.models
     if gate.claims_withheld:
-        models = [without_claims(verdict, "Attribution is withheld by the gate.") for verdict in models]
+        models = [
+            without_claims(verdict, "No family is named, because a test of the method failed.") for verdict in models
+        ]
     elif gate.state == "pending":
         models = [verdict.model_copy(update={"provisional": verdict.claim is not None}) for verdict in models]
-    return report.model_copy(update={"gate": gate, "models": models})
+    differences = [*report.replay_differences, *_replay_differences(report, gate, outcomes)]
+    return report.model_copy(update={"gate": gate, "models": models, "replay_differences": differences})

@@ -9,9 +9,9 @@ from tokenprint.probes import Probe, Signal
 from tokenprint.review import Case
 from tokenprint.review.retention import cited_runs, history_of
 from tokenprint.run.probes import Probes
-from tokenprint.store.cassettes import HistoryLine
 from tokenprint.verdicts import standing
-from tokenprint.verdicts.schema import ModelVerdict, PastChange, ProbeResult
+from tokenprint.verdicts.history import open_changes, past_of
+from tokenprint.verdicts.schema import Failure, ModelVerdict, ProbeResult
 
 _INHERITED_FACTS = (
     *("tokenizer", "reconstructed", "overhead", "overheads", "rows", "signature", "group"),
@@ -24,27 +24,13 @@ _ONLY_THE_VOCABULARY = Finding(
 )
 
 
-def _history(case: Case, probes: Probes) -> list[HistoryLine]:
-    lines = history_of(case, case.track(probes.counts))
-    return [HistoryLine(**{name: getattr(line, name) for name in HistoryLine.model_fields}) for line in lines]
-
-
 def _identity(case: Case, probes: Probes) -> dict[str, Any]:
     target = case.target
-    turns = ((probes.by_series[series], *turn) for series, track in case.tracks.items() for turn in track.turns)
-    changes = [
-        PastChange(
-            time=after.metadata.time, cause=how.cause or "", before=probe.describe(before), after=probe.describe(after)
-        )
-        for probe, before, after, how in sorted(turns, key=lambda turn: turn[2].stamp)
-    ]
-    return {
+    return past_of(case, probes) | {
         "id": target.id,
         "endpoint": target.endpoint,
         "model": target.id.partition("/")[2],
         "declared_family": target.declared_family,
-        "history": _history(case, probes),
-        "changes": changes,
     }
 
 
@@ -55,6 +41,7 @@ def _from_findings(findings: list[Finding]) -> dict[str, Any]:
             problems[finding.fails] = "\n".join(filter(None, (problems.get(finding.fails), finding.text)))
     return {
         "problems": problems,
+        "failures": [Failure(code=each.code, text=each.text) for each in dict.fromkeys(findings) if each.fails],
         "notes": list(dict.fromkeys(finding.text for finding in findings if not finding.fails)),
         "codes": list(dict.fromkeys(finding.code for finding in findings)),
     }
@@ -155,6 +142,7 @@ def verdict_of(
             each.file for track in case.tracks.values() if track.judge.accepted_type for each in cited_runs(case, track)
         ],
         "probes": _other_probes(case, probes, signals),
+        "open_changes": open_changes(case, probes) if "changed" in fields["codes"] else [],
     }
     if run:
         metadata = run.metadata

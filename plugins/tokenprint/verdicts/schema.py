@@ -26,6 +26,19 @@ from tokenprint.store.cassettes import HistoryLine, Outcome
 Status = Literal["measured", "unmeasurable", "unreachable", "inherited", "excluded"]
 Claim = Literal["observed", "lineage", "family"]
 Confidence = Literal["very-high", "high", "moderate", "low"]
+ReplayCause = Literal[
+    "outage",
+    "age",
+    "clock",
+    "ci",
+    "unreadable-files",
+    "former-models",
+    "attributor",
+    "plugin",
+    "listing",
+    "own-tests",
+    "partial-run",
+]
 
 
 class PastChange(Part):
@@ -34,6 +47,43 @@ class PastChange(Part):
     cause: str
     before: str
     after: str
+    probe: str = "counts"
+    """The probe that saw it."""
+    last_unchanged: datetime | None = None
+    """When the earlier result was last seen."""
+    vocabularies: tuple[str, str] | None = None
+    """What the counts named before and after. Null for another probe, and for unsound counts."""
+    rows: dict[str, tuple[int, int]] = Field(default_factory=dict)
+    """Every row that moved, with its cost before and after."""
+    details: list[str] = Field(default_factory=list)
+    """What another probe has to add about an open change."""
+    reverted: bool = False
+    """For an open change, the latest run equals the accepted result again."""
+
+
+class Period(Part):
+    """Consecutive runs of one probe with one result."""
+
+    probe: str
+    first: datetime
+    last: datetime
+    runs: int
+    status: Outcome
+    result: str | None = None
+    """In a few words. Null where the runs gave none, or where all of their cassettes have been pruned."""
+
+
+class Failure(Part):
+    code: str
+    text: str
+
+
+class ReplayDifference(Part):
+    """One reason why a replay of the evidence would not give this report."""
+
+    cause: ReplayCause
+    models: list[str] = Field(default_factory=list)
+    """Those whose verdicts it concerns. Empty where it concerns the report as a whole."""
 
 
 class ProbeResult(Part):
@@ -91,6 +141,8 @@ class ModelVerdict(Part):
     """The user's `family`, or else the catalogue's label."""
     contradictions: list[str] = Field(default_factory=list)
     expect: Expectation | None = None
+    expected_rows: dict[str, RowMap] = Field(default_factory=dict)
+    """For a model that contradicts what it is sold as, the rows of up to three vocabularies that would have fitted."""
     exception: str | None = None
     writing: WritingSignal | None = None
     probes: dict[str, ProbeResult] = Field(default_factory=dict)
@@ -111,6 +163,8 @@ class ModelVerdict(Part):
     notes: list[str] = Field(default_factory=list)
     problems: dict[Check, str] = Field(default_factory=dict)
     """What each failing per-model test says."""
+    failures: list[Failure] = Field(default_factory=list)
+    """The same problems one by one, each with its code."""
     codes: list[str] = Field(default_factory=list)
     """A stable name for each problem and note, for programs to act on."""
     cassette: str | None = None
@@ -120,6 +174,10 @@ class ModelVerdict(Part):
     history: list[HistoryLine] = Field(default_factory=list)
     changes: list[PastChange] = Field(default_factory=list)
     """Every change that it has been through, oldest first."""
+    open_changes: list[PastChange] = Field(default_factory=list)
+    """For each probe, the change from the accepted result that has not been accepted."""
+    timeline: list[Period] = Field(default_factory=list)
+    """Its results under every probe that compares runs, oldest first."""
 
 
 class Gate(Part):
@@ -138,6 +196,8 @@ class Report(Part):
     """A tokenprint report."""
 
     format: Literal[1] = 1
+    version: str | None = None
+    """The release of tokenprint that wrote it."""
     gate: Gate = Field(default_factory=Gate)
     controls: list[Control] = Field(default_factory=list)
     min_gap_hours: float
@@ -150,6 +210,8 @@ class Report(Part):
     """What went wrong beyond any one model."""
     orphans: list[str] = Field(default_factory=list)
     """Models that have stored records and are no longer in the suite."""
+    replay_differences: list[ReplayDifference] = Field(default_factory=list)
+    """Empty where a replay of the evidence gives the same verdicts."""
     endpoint_notes: dict[str, str]
     snapshots: dict[str, datetime]
     news: list[News]

@@ -7,6 +7,7 @@ from typing import Any
 from tokenprint.findings import Finding, command, when
 from tokenprint.probes import Probe
 from tokenprint.review import Case, Change, Run, Track
+from tokenprint.verdicts.history import first_sighting, last_agreement
 
 LATEST_ATTEMPT_FAILED = "latest-attempt-failed"
 SEEN_FOR_GOOD = ("changed", "departed", "two-backends", "other-method", "contradicted")
@@ -82,14 +83,12 @@ def _notes_on_attempts(case: Case, track: Track[Any, Any], shown: Run[Any], now:
 def change_finding(case: Case, probe: Probe[Any, Any], change: Change, remarks: Sequence[str]) -> Finding:
     id, track, run = case.target.id, case.track(probe), change.run
     explanation = probe.explain(track.accepted, run, change.comparison)
-    agreeing = (
-        each.run for each in track.comparisons if each.comparison.outcome == "same" and each.run.stamp < run.stamp
-    )
-    last_agreed = max(agreeing, key=lambda each: each.stamp, default=None)
+    last_agreed, first = last_agreement(track, change), first_sighting(track, change)
     lines = [
         f"{id} changed: {change.comparison.cause} ({explanation.meaning})",
         f"accepted  {when(last_agreed.metadata.time) if last_agreed else 'earlier':20}  {explanation.accepted}",
         f"measured  {when(run.metadata.time)}  {explanation.measured}",
+        *([f"It was first seen at {when(first.metadata.time)}."] if first is not run else []),
         *remarks,
         *explanation.details,
     ]

@@ -13,7 +13,7 @@ from tokenprint.probes.counts.asking.planning import plan_counts
 from tokenprint.probes.counts.fingerprint import Fingerprint
 from tokenprint.probes.counts.naming.diagnosis import diagnose
 from tokenprint.probes.counts.naming.expectations import HUB_ID, Expectations
-from tokenprint.probes.counts.naming.matching import check_expectation, could_be_a_gateways, match
+from tokenprint.probes.counts.naming.matching import check_expectation, could_be_a_gateways, marked_name, match
 from tokenprint.probes.counts.naming.sales import contradicts_label, sale_of
 from tokenprint.probes.counts.naming.second_opinion import SecondOpinion
 from tokenprint.probes.counts.proof.measurement import Measurement, derive, rows_hash
@@ -143,6 +143,27 @@ class Counts(Probe[Measurement, Fingerprint]):
         measurement, names = run.result, wording.names_in(run.metadata.served_as, run.metadata.model)
         summary = wording.summary(self.library, measurement.rows, measurement.overheads, measurement.provider)
         return f"{summary}; named {names}" if names else summary
+
+    def describe_accepted(self, accepted: Fingerprint, run: Run[Measurement]) -> str:
+        """The accepted result in the words of `describe`. `run` is any run of the same model."""
+        names = wording.names_in(accepted.served_as, run.metadata.model)
+        summary = wording.summary(self.library, accepted.vector, accepted.overheads, accepted.provider)
+        return f"{summary}; named {names}" if names else summary
+
+    def vocabulary_of(self, rows: Rows) -> str:
+        """The references that match these rows, or else a name that stays the same as long as the rows do."""
+        names = map(marked_name, match(self.library, rows).references)
+        return " or ".join(names) or f"unknown-{rows_hash(self.method, rows)[:8]}"
+
+    def describe_stretch(self, line: Stretch, run: Run[Measurement] | None) -> str:
+        """A measured line of the history. `run` has the same rows, if any such run is kept."""
+        if run:
+            vocabulary = self.vocabulary_of(run.result.rows)
+        else:
+            known = (each for each in self.library if rows_hash(self.method, each.rows) == line.fingerprint)
+            vocabulary = " or ".join(map(marked_name, known)) or f"unknown-{(line.fingerprint or '')[:8]}"
+        served = f", served by {line.provider}" if line.provider else ""
+        return f"counts as {vocabulary}; overhead {' or '.join(map(str, line.overheads))}{served}"
 
     def expected_of(self, target: Target) -> Reference | None:
         expected = self.expectations.get(target.expect) if target.expect else None

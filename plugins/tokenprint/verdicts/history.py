@@ -100,7 +100,8 @@ def _periods(probe: Probe[Any, Any], track: Track[Any, Any], lines: Sequence[Str
 def past_of(case: Case, probes: Probes) -> dict[str, Any]:
     """The verdict's `history`, `timeline` and `changes`. Stamps give the order, since a clock may have been wrong."""
     history = history_of(case, case.track(probes.counts))
-    periods, changes = list(_periods(probes.counts, case.track(probes.counts), history)), []
+    periods = list(_periods(probes.counts, case.track(probes.counts), history))
+    changes: list[tuple[str, PastChange]] = []
     for series, track in case.tracks.items():
         probe = probes.by_series[series]
         changes += _changes(probe, track)

@@ -1,7 +1,7 @@
 """What the methodology page shows."""
 
-from tokenprint.findings import when
 from tokenprint.probes.counts.naming.grouping import hardest_rows
+from tokenprint.reports.site.model_page import STATUSES
 from tokenprint.verdicts.schema import Report
 
 _COMPARED = 3
@@ -13,10 +13,11 @@ def methodology(report: Report) -> dict[str, object]:
     stand_ins = [each for each in report.references if each.name not in vectors][: _COMPARED - len(vectors)]
     vectors |= {each.name: tuple(each.rows.values()) for each in stand_ins}
     times = [model.measured_at for model in report.models if model.measured_at]
-    dates = {"Oldest run shown": min(times), "Newest run shown": max(times)} if times else {}
-    dates |= {f"Listing of {subject}": time for subject, time in report.snapshots.items()}
+    dates = {"Oldest measurement": min(times), "Newest measurement": max(times)} if times else {}
+    dates |= {f"Model list of {subject}": time for subject, time in report.snapshots.items()}
     return {
-        "dates": [(label, when(time)) for label, time in dates.items()],
+        "dates": dates,
+        "statuses": STATUSES,
         "compared": list(vectors),
         "stand_ins": ", ".join(each.name for each in stand_ins),
         "hardest": [

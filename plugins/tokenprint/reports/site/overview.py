@@ -1,52 +1,76 @@
 """What the index page shows."""
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from tokenprint.config.schema import Controls
-from tokenprint.findings import Control, State
+from tokenprint.reports.site import answers
+from tokenprint.reports.site.answers import ANSWERS, TROUBLES, Answer
+from tokenprint.reports.site.changes import changes_of
 from tokenprint.reports.site.grids import MOST_GROUPS_MAPPED, heat_map
-from tokenprint.reports.wording import disagreements, spending_of
-from tokenprint.verdicts.schema import ModelVerdict, Report
+from tokenprint.reports.site.model_table import Row, filters_for, rows_of
+from tokenprint.reports.site.prose import counted
+from tokenprint.reports.site.trust import control_rows, own_tests
+from tokenprint.reports.wording import spending_of
+from tokenprint.verdicts.schema import Report
+
+_MOST_FINDINGS = 5
+_MOST_CHANGES = 50
 
 
-@dataclass(frozen=True)
-class ControlRow:
-    control: Control
-    state: State
-    remarks: list[str]
-    """What sets the final state apart from the evidence's, as when the control did not run."""
+class Headline(NamedTuple):
+    text: str
+    tone: str
 
 
-def _control_row(report: Report, control: Control) -> ControlRow:
-    gate = report.gate
-    if control.name not in gate.controls:
-        return ControlRow(control, control.state, ["It governs its own signal, not the gate."])
-    state = gate.controls[control.name]
-    remarks = [gate.remarks[control.name]] if control.name in gate.remarks else []
-    if state != control.state:
-        remarks.append(f"The evidence alone gives “{control.state}”:")
-    return ControlRow(control, state, remarks)
+def _headline(report: Report, tally: Counter[Answer]) -> Headline:
+    """It is green only where every model that was asked passed, in a report whose own tests did."""
+    total = counted(len(report.models), "model")
+    if troubles := [answer for answer in TROUBLES if tally[answer]]:
+        worst = troubles[0]
+        what = "has a problem" if tally[worst] == 1 else "have problems"
+        text = f"{tally[worst]:,} of {total} {what if worst is answers.FAULTY else worst.of(tally[worst])}"
+        if worst is answers.CONTRADICTED and (changed := tally[answers.CHANGED]):
+            text += f", and {changed:,} more {answers.CHANGED.of(changed)}"
+        return Headline(text, worst.tone)
+    if not (checked := len(report.models) - tally[answers.UNMEASURED]):
+        return Headline("No model was checked", "pending")
+    if report.problems or report.gate.claims_withheld:
+        return Headline(f"{counted(checked, 'model')} measured, but the run has a problem", "fail")
+    if undecided := tally[answers.UNDECIDED]:
+        return Headline(f"No problem found, but {undecided:,} of {total} {answers.UNDECIDED.of(undecided)}", "pending")
+    return Headline(
+        f"No problem found in {counted(checked, 'model')}", "pass" if report.gate.state == "open" else "plain"
+    )
 
 
-def _findings(models: list[ModelVerdict]) -> list[tuple[ModelVerdict, str]]:
-    """A contradiction comes first. Then come those that fail the run, with a change before an outage."""
-    found = [(model, check) for model in models for check in model.problems]
-    found.sort(key=lambda each: (each[1] != "expect", not each[0].strict, each[1] == "measurable"))
-    problems = [(model, model.problems[check]) for model, check in found]
-    leading = sum(check == "expect" for _, check in found)
-    return [*problems[:leading], *disagreements(models), *problems[leading:]]
+def _recent_changes(rows: Sequence[Row]) -> dict[str, object]:
+    changes = [(row.model, change) for row in rows for change in changes_of(row.model)]
+    changes.sort(key=lambda each: each[1].time, reverse=True)
+    return {"changes": changes[:_MOST_CHANGES], "older_changes": len(changes[_MOST_CHANGES:])}
 
 
 def overview(report: Report) -> dict[str, object]:
-    mapped = report.groups[:MOST_GROUPS_MAPPED]
-    models = sorted(report.models, key=lambda model: (not model.problems, not model.strict))
-    recorded = [model for model in models if model.measured_at and not model.inherits]
-    return {
-        "models": models,
-        "findings": _findings(models),
+    rows, mapped = rows_of(report), report.groups[:MOST_GROUPS_MAPPED]
+    tally = Counter(row.answer for row in rows)
+    troubled = [row for row in rows if row.answer in TROUBLES]
+    recorded = [model for model in report.models if model.measured_at and not model.inherits]
+    times = [model.measured_at for model in recorded if model.measured_at]
+    return _recent_changes(rows) | {
+        "headline": _headline(report, tally),
+        "tally": [(answer, tally[answer]) for answer in ANSWERS if tally[answer]],
+        "times": (min(times), max(times)) if times else None,
+        "rows": rows,
+        "ids": {model.id for model in report.models},
+        "filters": list(filters_for(rows)),
+        "findings": troubled[:_MOST_FINDINGS],
+        "other_findings": Counter(row.answer for row in troubled[_MOST_FINDINGS:]),
         "recorded": len(recorded),
         "local": sum(model.local for model in recorded),
-        "controls": [_control_row(report, control) for control in report.controls],
+        "watched": sum(bool(each.behaviour and each.behaviour.outcome != "undecided") for each in recorded),
+        "controls": list(control_rows(report)),
+        "own_tests": list(own_tests(report)),
         "gap": f"{report.min_gap_hours:g}",
         "short_gap": report.min_gap_hours < Controls.model_fields["min_gap_hours"].default,
         "mapped": len(mapped),

@@ -5,15 +5,12 @@ from typing import get_args
 from markupsafe import Markup
 
 from tokenprint.files import portable_name
-from tokenprint.findings import when
+from tokenprint.reports.site.answers import has_changed
 from tokenprint.reports.wording import confidence_of
-from tokenprint.store.cassettes import HistoryLine
 from tokenprint.verdicts.schema import Confidence, ModelVerdict
 
-_BADGES = {
-    level: Markup(f'<span class="badge" data-rank="{rank}">{level}</span>')
-    for rank, level in enumerate(reversed(get_args(Confidence)), start=1)
-}
+_RANKS = {level: rank for rank, level in enumerate(reversed(get_args(Confidence)), start=1)}
+_BADGES = {level: Markup(f'<span class="badge" data-rank="{rank}">{level}</span>') for level, rank in _RANKS.items()}
 
 
 def page_of(model_id: str) -> str:
@@ -24,20 +21,15 @@ def badge_of(model: ModelVerdict) -> Markup:
     return _BADGES.get(confidence_of(model), Markup())
 
 
+def rank_of(model: ModelVerdict) -> int | str:
+    return _RANKS.get(confidence_of(model), "")
+
+
 def change_of(model: ModelVerdict) -> str:
-    if model.change in (None, "new", "unchanged"):
-        return model.change or ""
-    return f"changed: {model.change}"
+    if not has_changed(model):
+        return "changed earlier" if model.changes else model.change or ""
+    return f"changed: {'behaviour' if model.change in (None, 'new', 'unchanged') else model.change}"
 
 
-def cautions_of(model: ModelVerdict) -> str:
-    """Its notes, and those contradictions that its reason does not already give."""
-    return " ".join([*(text for text in model.contradictions if text not in model.reason), *model.notes])
-
-
-def overheads_of(result: ModelVerdict | HistoryLine) -> str:
-    return " or ".join(map(str, result.overheads))
-
-
-def period_of(line: HistoryLine) -> str:
-    return " to ".join(dict.fromkeys(map(when, (line.first, line.last))))
+def overheads_of(model: ModelVerdict) -> str:
+    return " or ".join(map(str, model.overheads))

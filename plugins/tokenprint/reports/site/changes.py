@@ -1,0 +1,65 @@
+"""Changes as the site tells them."""
+
+import heapq
+from collections.abc import Iterable
+from datetime import timedelta
+
+from tokenprint.verdicts.schema import ModelVerdict, PastChange, Period
+
+CAUSES = {
+    "tokenizer": "Its vocabulary changed",
+    "model": "The endpoint began to give it another model’s name",
+    "template": "The text that the endpoint adds to each request changed",
+    "provider": "Another provider took over, and counts tokens differently",
+    "accounting": "The way in which the endpoint counts tokens changed",
+    "behaviour": "It began to answer differently",
+    "evidence": "The endpoint stopped giving what its behaviour was checked with",
+}
+CONSEQUENCES = {
+    "tokenizer": "Either another model now answers, or the endpoint now uses another model’s vocabulary itself.",
+    "model": "Its token counts do not show another vocabulary. The new name is the endpoint’s own word.",
+    "template": "That is a new chat template or hidden prompt. It does not show that the model is another one.",
+    "provider": "Either that provider serves another model, or it counts with another vocabulary.",
+    "accounting": "This does not show which model answers now.",
+    "behaviour": "Another model with the same vocabulary would do that. So would the same one, compressed or set up "
+    "differently.",
+    "evidence": "This does not show another model, but a swap could now go unseen.",
+}
+PROBES = {"counts": "Token counts", "echo": "Echo test", "behaviour": "Behaviour"}
+_ONE_EVENT = timedelta(hours=1)
+
+
+def what_happened(change: PastChange) -> str:
+    """A sentence without its full stop."""
+    what = CAUSES.get(change.cause, f"The {change.probe} probe saw a change ({change.cause})")
+    if change.vocabularies and len(set(change.vocabularies)) > 1 and change.cause in ("tokenizer", "provider"):
+        return "{}{} from {} to {}".format(what, ":" * (change.cause == "provider"), *change.vocabularies)
+    return what
+
+
+def _distinct(changes: Iterable[PastChange]) -> list[PastChange]:
+    """Two probes that see one swap make one change. The counts come first, and have the most to show."""
+    kept: list[PastChange] = []
+    for change in changes:
+        near = (each for each in kept if abs(each.time - change.time) < _ONE_EVENT and each.cause == change.cause)
+        if not any(each.probe != change.probe or each.time == change.time for each in near):
+            kept.append(change)
+    return kept
+
+
+def open_changes_of(model: ModelVerdict) -> list[PastChange]:
+    return _distinct(model.open_changes)
+
+
+def changes_of(model: ModelVerdict) -> list[PastChange]:
+    """Open or accepted, newest first."""
+    return sorted(_distinct([*model.open_changes, *model.changes]), key=lambda each: each.time, reverse=True)
+
+
+def timeline_of(model: ModelVerdict) -> list[PastChange | Period]:
+    """Newest first, with each change between the results on its two sides."""
+
+    def start(entry: PastChange | Period) -> float:
+        return (entry.time if isinstance(entry, PastChange) else entry.first).timestamp()
+
+    return list(heapq.merge(changes_of(model)[::-1], model.timeline, key=start))[::-1]

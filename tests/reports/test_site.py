@@ -252,7 +252,8 @@ def test_every_link_resolves(site):
 @in_every_view
 def test_the_first_screen_says_how_many_when_what_is_wrong_and_whether_to_trust_it(site, visit, view):
     page = visit("index.html", **view)
-    assert page.inner_text("h1") == "1 of 300 models is not what it is sold as, and 1 more has changed"
+    asked = sum(model.status not in ("inherited", "excluded") for model in site.report.models)
+    assert page.inner_text("h1") == f"1 of {asked} models is not what it is sold as, and 1 more has changed"
     assert when(max(model.measured_at for model in site.report.models if model.measured_at)) in page.inner_text("#when")
     assert "passed all 4 tests" in page.inner_text("#trust")
     assert "Local recording" in page.inner_text("#trust")
@@ -364,8 +365,9 @@ def test_groups_and_the_headlines_numbers_lead_to_their_models(site, visit, widt
         page = visit(start, width)
         follow(page, page.locator(link, has_text="tekken").first)
         assert sorted(column(page, 1)) == members
-    follow(page, page.locator("#answer a", has_text="not checked: 2"))
-    assert sorted(column(page, 1)) == ["lab/refusing", "lab/rounded"]
+    unchecked = [model.id for model in site.report.models if model.status in ("unreachable", "unmeasurable")]
+    follow(page, page.locator("#answer a", has_text=f"not checked: {len(unchecked)}"))
+    assert sorted(column(page, 1)) == sorted(unchecked)
 
 
 def test_overhead_sorts_as_a_number_and_confidence_by_strength(visit):
@@ -431,7 +433,9 @@ def test_three_runs_after_a_catalogue_swap_it_is_still_told(site, visit, view):
     assert earlier == f"lab/swapped-earlier first seen {first_seen} Its vocabulary changed from llama4 to qwen2."
     follow(page, page.locator("#changes a", has_text="swapped-earlier"))
     now, change, then = page.locator(".timeline > li").all_inner_texts()
-    assert re.fullmatch(rf"{first_seen} to .* \(4 runs\)\s+Token counts: counts as qwen2; overhead 8, served by Lab", now)
+    assert re.fullmatch(
+        rf"{first_seen} to .* \(4 runs\)\s+Token counts: counts as qwen2; overhead 8, served by Lab", now
+    )
     assert (first_seen in change, "counts as llama4" in then) == (True, True)
 
 

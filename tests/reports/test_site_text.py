@@ -127,6 +127,7 @@ def failing(check, code):
         (failing("measurable", "stale"), "unchecked", "pending"),
         (failing("expect", "expect-undecided"), "unchecked", "pending"),
         ({"codes": ["latest-attempt-failed"]}, "unchecked", "pending"),
+        ({"codes": ["skipped-now"]}, "unchecked", "pending"),
         ({"codes": ["gateway-counted"]}, "unchecked", "pending"),
         ({"status": "unmeasurable", "exception": "It is known to round."}, "unchecked", "pending"),
         ({"status": "excluded"}, "unmeasured", "pending"),

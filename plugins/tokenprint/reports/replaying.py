@@ -7,8 +7,8 @@ ARCHIVE_FOLDER = "evidence"
 ARCHIVE = f"{ARCHIVE_FOLDER}.zip"
 
 _WHY: dict[ReplayCause, str] = {
-    "outage": "The run that wrote this report could not measure {models}. A replay shows the last result from before "
-    "that instead.",
+    "outage": "The run that wrote this report could not measure {models}. A replay shows the last earlier result "
+    "instead, if there is one.",
     "age": "The result of {models} was older than the suite allows (`max_age_days`) when this report was written. A "
     "replay has no age limit, so it does not object to that.",
     "clock": "A recording of {models} is dated wrongly. What a replay makes of that depends on when you run it.",

@@ -124,7 +124,8 @@ class Claims:
         if support.claim == "observed":
             return "low", "No other evidence points to a family."
         if against:
-            return "moderate" if support.exact else "low", f"Against it: {' '.join(against)}"
+            lowered = " That lowers the confidence." * (not observation.claimed.is_contradicted)
+            return "moderate" if support.exact else "low", " ".join(against) + lowered
         if not support.exact:
             return (
                 "moderate",

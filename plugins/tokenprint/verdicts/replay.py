@@ -30,7 +30,8 @@ def _causes(evidence: Evidence, case: Case, verdict: ModelVerdict) -> Iterator[R
     probes = evidence.probes.on(case.target)
     if case.attempted or case.skipped:
         replayed = as_replayed(case)
-        if any(case.shown(probe) is not replayed.shown(probe) for probe in probes if probe.accepted_type):
+        compared = (probe for probe in probes if probe.accepted_type)
+        if case.skipped or any(case.shown(probe) is not replayed.shown(probe) for probe in compared):
             yield "outage"
     yield from (_CAUSE_OF_CODE[code] for code in verdict.codes if code in _CAUSE_OF_CODE)
     if case.damage:

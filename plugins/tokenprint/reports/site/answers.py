@@ -91,6 +91,7 @@ UNMEASURED = Answer(
 ANSWERS = (CONTRADICTED, CHANGED, FAULTY, UNCHECKED, UNDECIDED, FITS, UNNAMED, UNMEASURED)
 """The worst comes first."""
 TROUBLES = (CONTRADICTED, CHANGED, FAULTY, UNCHECKED)
+_NOT_MEASURED_LATELY = {LATEST_ATTEMPT_FAILED, "skipped-now"}
 _NO_VERDICT = {"expect-undecided", "undecided"}
 
 
@@ -116,7 +117,7 @@ def answer_for(model: ModelVerdict) -> Answer:
         return FAULTY if model.problems else UNMEASURED
     if has_false_counts(model) or _same_as_outcome(model) == "contradicted" or "two-backends" in model.codes:
         return FAULTY
-    lacks_evidence = "measurable" in model.problems or LATEST_ATTEMPT_FAILED in model.codes
+    lacks_evidence = "measurable" in model.problems or _NOT_MEASURED_LATELY.intersection(model.codes)
     if lacks_evidence or not is_checked(model) or _NO_VERDICT.intersection(each.code for each in model.failures):
         return UNCHECKED
     if model.problems:
@@ -147,6 +148,13 @@ def _on_behaviour(model: ModelVerdict) -> Iterator[str]:
         yield f"It should behave as {same_as.model} does, and {found}."
 
 
+def _on_counts(model: ModelVerdict) -> str:
+    if not model.tokenizer or has_false_counts(model) or "gateway-counted" in model.codes:
+        return sentence(model.observed or model.reason)
+    clean, marked = sum(cost is not None for cost in model.rows.values()), " (reconstructed)" * model.reconstructed
+    return f"Its token counts match the vocabulary {model.tokenizer}{marked} on {clean} of {clean} test strings."
+
+
 def _on_sale(model: ModelVerdict) -> Iterator[str]:
     if model.sold_as and (is_contradicted(model) or is_checked(model) or model.status == "measured"):
         verdict = {
@@ -154,7 +162,9 @@ def _on_sale(model: ModelVerdict) -> Iterator[str]:
             "fits": "and its vocabulary fits",
             "undecided": "which the evidence does not settle",
         }[model.sold_as.outcome]
-        yield f"It is sold as {model.sold_as.label}, {verdict}. {sentence(model.sold_as.detail)}"
+        plainly_fits = model.sold_as.outcome == "fits" and model.tokenizer and not model.echo
+        detail = _on_counts(model) if plainly_fits else sentence(model.sold_as.detail)
+        yield f"It is sold as {model.sold_as.label}, {verdict}. {detail}"
 
 
 def grounds_for(model: ModelVerdict) -> list[str]:
@@ -167,10 +177,10 @@ def grounds_for(model: ModelVerdict) -> list[str]:
         counted, written = model.tokenizer or "another vocabulary", " or ".join(model.echo.candidates)
         grounds.append(f"The endpoint reports the token counts of {counted}, but the model’s replies show {written}.")
     grounds += (text.partition("\n")[0] for text in other_failures(model))
-    if LATEST_ATTEMPT_FAILED in model.codes and model.measured_at:
-        grounds.append(f"The latest attempt to measure it failed. What is shown is from {when(model.measured_at)}.")
+    if _NOT_MEASURED_LATELY.intersection(model.codes) and model.measured_at:
+        grounds.append(f"The latest run did not measure it. What is shown is from {when(model.measured_at)}.")
     if "names-another-model" in model.codes:
         grounds.append(f"The endpoint’s own replies call it {model.served_as}.")
     grounds += _on_behaviour(model)
     grounds += () if is_contradicted(model) else _on_sale(model)
-    return grounds or [sentence(model.observed or model.reason)]
+    return grounds or [_on_counts(model)]

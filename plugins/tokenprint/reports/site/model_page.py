@@ -100,8 +100,9 @@ class ModelPages:
             "links": self._links.get(model.signature or "") if measured else None,
             "rerouted": rerouted,
             "cassettes": [*model.cassettes, *(model.writing.cassettes if model.writing else ())],
+            # Another model's difference can move this one's claim, so every page gives them all.
             "differences": [
-                why_it_differs(each, model.id) for each, ids in self._differences if model.id in ids or not ids
+                why_it_differs(each, model.id if model.id in ids else None) for each, ids in self._differences
             ],
         }
 

@@ -26,7 +26,8 @@ class Headline(NamedTuple):
 
 def _headline(report: Report, tally: Counter[Answer]) -> Headline:
     """It is green only where every model that was asked passed, in a report whose own tests did."""
-    total = counted(len(report.models), "model")
+    asked = len(report.models) - tally[answers.UNMEASURED]
+    total = counted(asked, "model")
     if troubles := [answer for answer in TROUBLES if tally[answer]]:
         worst = troubles[0]
         what = "has a problem" if tally[worst] == 1 else "have problems"
@@ -34,15 +35,13 @@ def _headline(report: Report, tally: Counter[Answer]) -> Headline:
         if worst is answers.CONTRADICTED and (changed := tally[answers.CHANGED]):
             text += f", and {changed:,} more {answers.CHANGED.of(changed)}"
         return Headline(text, worst.tone)
-    if not (checked := len(report.models) - tally[answers.UNMEASURED]):
+    if not asked:
         return Headline("No model was checked", "pending")
     if report.problems or report.gate.claims_withheld:
-        return Headline(f"{counted(checked, 'model')} measured, but the run has a problem", "fail")
+        return Headline(f"{total} measured, but the run has a problem", "fail")
     if undecided := tally[answers.UNDECIDED]:
         return Headline(f"No problem found, but {undecided:,} of {total} {answers.UNDECIDED.of(undecided)}", "pending")
-    return Headline(
-        f"No problem found in {counted(checked, 'model')}", "pass" if report.gate.state == "open" else "plain"
-    )
+    return Headline(f"No problem found in {total}", "pass" if report.gate.state == "open" else "plain")
 
 
 def _recent_changes(rows: Sequence[Row]) -> dict[str, object]:
@@ -60,6 +59,7 @@ def overview(report: Report) -> dict[str, object]:
     return _recent_changes(rows) | {
         "headline": _headline(report, tally),
         "tally": [(answer, tally[answer]) for answer in ANSWERS if tally[answer]],
+        "changed_earlier": sum(("change", "earlier") in row.facts for row in rows),
         "times": (min(times), max(times)) if times else None,
         "rows": rows,
         "ids": {model.id for model in report.models},

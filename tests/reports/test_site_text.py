@@ -210,3 +210,12 @@ def test_an_own_test_that_runs_for_each_model_is_one_row_and_one_reason():
     assert index.count("test_own.py::test_each") == 2
     assert "test_each failed for lab/0, lab/1, lab/2, lab/3, lab/4 and 2 more." in index
     assert ("7 cases failed" in index, "309 cases passed" in index) == (True, True)
+
+
+def test_a_fit_says_when_it_rests_on_counts_that_could_be_faked():
+    agrees = EchoVerdict(tokenizer="llama3", candidates=["llama3"], outcome="agrees", detail="it writes as llama3")
+    undecided = EchoVerdict(tokenizer=None, candidates=[], outcome="undecided", detail="it reasons first")
+    for echo, warned in ((None, True), (undecided, True), (agrees, False)):
+        files = render_site(quiet_report(echo=echo))
+        pages = (text_of(files[name]) for name in ("index.html", page_of("essayist")))
+        assert ["which it could fake" in page for page in pages] == [warned] * 2

@@ -68,9 +68,10 @@ FITS = Answer(
     "fits",
     "vocabulary fits",
     "pass",
-    "has the right vocabulary",
-    "have the right vocabulary",
-    "It has the vocabulary of what it is sold as. A smaller model of the same family would have it too.",
+    "shows the right vocabulary",
+    "show the right vocabulary",
+    "It shows the vocabulary of what it is sold as. So would a smaller model of the same family and, unless the echo "
+    "test confirms it, an endpoint that fakes its token counts.",
 )
 UNNAMED = Answer(
     "unnamed",
@@ -102,6 +103,10 @@ def has_changed(model: ModelVerdict) -> bool:
 
 def has_false_counts(model: ModelVerdict) -> bool:
     return model.echo is not None and model.echo.outcome == "disagrees"
+
+
+def rests_on_counts_alone(model: ModelVerdict) -> bool:
+    return model.status == "measured" and not (model.echo and model.echo.candidates)
 
 
 def _same_as_outcome(model: ModelVerdict) -> str | None:

@@ -69,6 +69,7 @@ def overview(report: Report) -> dict[str, object]:
         "recorded": len(recorded),
         "local": sum(model.local for model in recorded),
         "watched": sum(bool(each.behaviour and each.behaviour.outcome != "undecided") for each in recorded),
+        "counts_alone": sum(map(answers.rests_on_counts_alone, recorded)),
         "controls": list(control_rows(report)),
         "own_tests": list(own_tests(report)),
         "gap": f"{report.min_gap_hours:g}",

@@ -22,7 +22,13 @@ from tokenprint.verdicts.schema import Report
 _HERE = Path(__file__).parent
 _HELPERS = (
     *(about_orphans, claim_of, command, counts_as, filtered_by, measured_when, quote, visible, when),
-    *(answers.answer_for, answers.grounds_for, answers.has_false_counts, changes.what_happened),
+    *(
+        answers.answer_for,
+        answers.grounds_for,
+        answers.has_false_counts,
+        answers.rests_on_counts_alone,
+        changes.what_happened,
+    ),
     *(phrases.badge_of, phrases.change_of, phrases.overheads_of, phrases.page_of, phrases.rank_of),
     *(prose.counted, prose.moment, prose.name, prose.period, prose.prose, prose.sentence),
 )

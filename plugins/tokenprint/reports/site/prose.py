@@ -11,7 +11,7 @@ from tokenprint.findings import when
 _SPECIAL = re.compile(
     r"`(?P<code>[^`\n]+)`|(?P<command>pytest --[a-z-]+ --tokenprint-model=.*)|(?P<date>\d{4}-\d\d-\d\d \d\d:\d\d UTC)"
 )
-_FITS_ANY_LINE = 24  # Characters.
+_FITS_ANY_LINE = 16  # Characters.
 
 
 def _unbroken(word: str) -> str:

@@ -15,6 +15,13 @@ QUESTIONS = {
     "corruption": "Are most of the measurements usable?",
     "writing": "Can writing styles be told apart well enough?",
 }
+_FAILURES = {
+    "divergence": "Unrelated models gave the same token counts",
+    "corruption": "Too many measurements were unusable",
+    "family": "Models of one family gave different token counts",
+    "reproducibility": "A model did not give the same result twice",
+}
+"""Those that cast the most doubt on the other results come first."""
 STATES: dict[State, str] = {"pass": "passed", "fail": "failed", "pending": "not settled"}
 
 
@@ -61,10 +68,8 @@ def trust_in(report: Report) -> str:
         return "The method has not been fully tested on these recordings, so every family named here is provisional."
     failed = {name for name, state in gate.controls.items() if state == "fail"}
     failed |= {control.name for control in report.controls if control.gates and control.state == "fail"}
-    if failed == {"reproducibility"}:
-        why = "A model did not give the same result twice"
-    elif failed:
-        why = "The method failed a test on these recordings"
+    if failed:
+        why = next((text for name, text in _FAILURES.items() if name in failed), "A test of the method failed")
     elif "fail" in gate.own_tests.values():
         why = "A test that the report’s author wrote failed"
     else:

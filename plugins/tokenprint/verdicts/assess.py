@@ -5,7 +5,7 @@ from importlib.metadata import version
 from typing import Any, NamedTuple
 
 from tokenprint import clock
-from tokenprint.findings import Finding, some_of
+from tokenprint.findings import LATEST_ATTEMPT_FAILED, Finding, some_of
 from tokenprint.probes import Assessment
 from tokenprint.probes.counts.naming.sales import sale_of
 from tokenprint.probes.counts.reporting.observations import Observation
@@ -17,7 +17,6 @@ from tokenprint.verdicts.evidence import Evidence
 from tokenprint.verdicts.models import verdict_of, verdict_of_unmeasured
 from tokenprint.verdicts.replay import replay_differences
 from tokenprint.verdicts.schema import Gate, ModelVerdict, Report
-from tokenprint.verdicts.standing import LATEST_ATTEMPT_FAILED
 
 LIMITS = (
     "A swap between two models that share a vocabulary passes unless the behaviour probe is on (`behaviour = true`). "

@@ -255,7 +255,7 @@ def test_the_first_screen_says_how_many_when_what_is_wrong_and_whether_to_trust_
     asked = sum(model.status not in ("inherited", "excluded") for model in site.report.models)
     assert page.inner_text("h1") == f"1 of {asked} models is not what it is sold as, and 1 more has changed"
     assert when(max(model.measured_at for model in site.report.models if model.measured_at)) in page.inner_text("#when")
-    assert "passed all 4 tests" in page.inner_text("#trust")
+    assert "passed all 4 required tests" in page.inner_text("#trust")
     assert "Local recording" in page.inner_text("#trust")
     assert [each for each in ("h1", "#when", "#trust", "#findings a") if not is_on_screen(page, each)] == []
     assert not re.search(r"\b(gate|control|vector|signature|row)s?\b", page.inner_text(".lead"))

@@ -15,9 +15,23 @@ from tokenprint.scaffold import write_suite
 pytestmark = pytest.mark.real
 
 
-def as_it_is(suite, monkeypatch):
+def after_a_swap(suite, monkeypatch):
     suite.serve("c", "tekken")
     suite.run("--measure")
+
+
+def after_a_swap_within_one_vocabulary(suite, monkeypatch):
+    suite.settings["behaviour"] = True
+    for weights in ("large", "large", "small", "small"):
+        suite.serve("a", LabModel("llama3", "llama3", weights=weights))
+        suite.serve("b", LabModel("llama3", "chatml", weights="small"))
+        suite.serve("c", LabModel("qwen2", weights="other"))
+        suite.run("--measure-quick")
+    [change] = suite.model("a")["open_changes"]
+    assert (change["probe"], change["time"]) == ("behaviour", suite.model("a")["behaviour"]["points"][1]["time"])
+    page = text_of((suite.root / "reports/site" / page_of("a")).read_bytes())
+    assert "This model has changed It began to answer differently." in page
+    assert "2 of 3 checks were above the threshold" in page
 
 
 def during_an_outage(suite, monkeypatch):
@@ -50,7 +64,8 @@ def by_a_partial_run(suite, monkeypatch):
 @pytest.mark.parametrize(
     ("write_the_site", "differences", "words"),
     [
-        (as_it_is, {}, None),
+        (after_a_swap, {}, None),
+        (after_a_swap_within_one_vocabulary, {}, None),
         (during_an_outage, {"outage": ["lab/a"]}, "could not measure lab/a"),
         (past_the_age_limit, {"age": ["lab/a", "lab/b", "lab/c"]}, "A replay has no age limit"),
         (with_a_failing_test_of_its_own, {"own-tests": []}, "a replay does not run that test"),

@@ -1,6 +1,7 @@
 """What the static site says, for small suites and with no browser."""
 
 import re
+from datetime import timedelta
 
 import pytest
 from site_helpers import MARKUP, checks, model_in, page_of, released_report, text_of, with_a_behaviour_swap, with_model
@@ -127,6 +128,7 @@ def failing(check, code):
         (failing("measurable", "stale"), "unchecked", "pending"),
         (failing("expect", "expect-undecided"), "unchecked", "pending"),
         ({"codes": ["latest-attempt-failed"]}, "unchecked", "pending"),
+        (failing("expect", "same-as-unchecked"), "unchecked", "pending"),
         ({"codes": ["skipped-now"]}, "unchecked", "pending"),
         ({"codes": ["gateway-counted"]}, "unchecked", "pending"),
         ({"status": "unmeasurable", "exception": "It is known to round."}, "unchecked", "pending"),
@@ -144,6 +146,18 @@ def test_the_headline_is_not_green_when_the_run_itself_falls_short():
     assert [headline_of(report.model_copy(update=each))[1] for each in shortfalls] == ["plain", "fail", "fail"]
 
 
+def test_the_first_screen_says_truly_how_the_method_fared():
+    report = quiet_report()
+    optional = report.controls[0].model_copy(update={"name": "behaviour-separation", "state": "fail", "gates": False})
+    for fields, expected in (
+        ({"controls": [optional]}, "passed all 4 required tests. A further test failed: behaviour-separation."),
+        ({"gate": Gate(controls=PASSING)}, "passed its tests, but some evidence is missing"),
+        ({"gate": Gate(controls=PASSING | {"family": "pending"})}, "has not been fully tested"),
+        ({"gate": Gate(controls={"divergence": "fail"}, claims_withheld=True)}, "Unrelated models gave the same"),
+    ):
+        assert expected in text_of(render_site(report.model_copy(update=fields))["index.html"])
+
+
 def test_a_stored_suites_swaps_are_named_and_dated():
     report = released_report()
     files = render_site(report)
@@ -157,6 +171,16 @@ def test_a_stored_suites_swaps_are_named_and_dated():
         assert ("A later run gave the earlier result again" in page) == (name == "reverted")
         counted = [each.result.partition(";")[0] for each in model.timeline if each.probe == "counts"]
         assert counted[:2] == [f"counts as {each}" for each in swap.vocabularies]
+
+
+def test_after_two_swaps_the_timeline_tells_each_and_the_verdict_compares_with_what_was_accepted():
+    first = model_in(released_report(), "pending").changes[0].model_copy(update={"vocabularies": ("a", "b")})
+    second = first.model_copy(update={"vocabularies": ("b", "c"), "time": first.time + timedelta(days=1)})
+    standing = second.model_copy(update={"vocabularies": ("a", "c")})
+    report = quiet_report(change="tokenizer", changes=[first, second], open_changes=[standing])
+    above, _, timeline = text_of(render_site(report)[page_of("essayist")]).partition("Timeline")
+    assert set(re.findall(r"from (\w) to (\w)", above)) == {("a", "c")}
+    assert re.findall(r"from (\w) to (\w)", timeline) == [("b", "c"), ("a", "b")]
 
 
 def test_a_swap_that_two_probes_saw_is_listed_once_and_any_probes_change_is_told():
@@ -185,7 +209,7 @@ def test_a_behaviour_swap_is_on_the_index_and_on_the_models_page():
 def test_the_index_says_for_how_many_models_a_swap_within_one_vocabulary_passes():
     report = with_model(released_report(), "essayist", **behaving("same"))
     index = text_of(render_site(with_model(report, "pending", **behaving("undecided")))["index.html"])
-    assert f"1 of {len(report.models)} recorded models also had its behaviour checked. For the rest, a swap" in index
+    assert f"1 of {len(report.models)} recorded models is also watched for a change in behaviour. For the rest" in index
     assert "passes unless the behaviour probe is on" in text_of(render_site(released_report())["index.html"])
 
 

@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tokenprint.findings import when
+from tokenprint.findings import LATEST_ATTEMPT_FAILED, when
 from tokenprint.reports.site.changes import open_changes_of, what_happened
 from tokenprint.reports.site.prose import sentence
 from tokenprint.reports.wording import is_checked, is_contradicted
 from tokenprint.verdicts.schema import ModelVerdict
-from tokenprint.verdicts.standing import LATEST_ATTEMPT_FAILED
 
 
 class Answer(NamedTuple):
@@ -93,7 +92,7 @@ ANSWERS = (CONTRADICTED, CHANGED, FAULTY, UNCHECKED, UNDECIDED, FITS, UNNAMED, U
 """The worst comes first."""
 TROUBLES = (CONTRADICTED, CHANGED, FAULTY, UNCHECKED)
 _NOT_MEASURED_LATELY = {LATEST_ATTEMPT_FAILED, "skipped-now"}
-_NO_VERDICT = {"expect-undecided", "undecided"}
+_NO_VERDICT = {"expect-undecided", "same-as-unchecked", "undecided"}
 
 
 def has_changed(model: ModelVerdict) -> bool:
@@ -142,8 +141,8 @@ def other_failures(model: ModelVerdict) -> list[str]:
 def _on_behaviour(model: ModelVerdict) -> Iterator[str]:
     if not (behaviour := model.behaviour):
         return
-    if behaviour.outcome == "undecided":
-        yield f"Its behaviour could not be compared. {sentence(behaviour.detail)}"
+    if behaviour.outcome == "undecided" and not any(behaviour.detail in each.text for each in model.failures):
+        yield f"Whether it still answers as it did is not known. {sentence(behaviour.detail)}"
     elif behaviour.outcome == "changed" and not any(each.probe == "behaviour" for each in model.open_changes):
         yield f"Its behaviour has changed. {sentence(behaviour.detail)}"
     if behaviour.outcome == "changed" and behaviour.resembles:
@@ -183,9 +182,12 @@ def grounds_for(model: ModelVerdict) -> list[str]:
         grounds.append(f"The endpoint reports the token counts of {counted}, but the model’s replies show {written}.")
     grounds += (text.partition("\n")[0] for text in other_failures(model))
     if _NOT_MEASURED_LATELY.intersection(model.codes) and model.measured_at:
-        grounds.append(f"The latest run did not measure it. What is shown is from {when(model.measured_at)}.")
+        grounds.append(
+            f"The latest run did not finish checking it. Its token counts are from {when(model.measured_at)}."
+        )
     if "names-another-model" in model.codes:
         grounds.append(f"The endpoint’s own replies call it {model.served_as}.")
     grounds += _on_behaviour(model)
-    grounds += () if is_contradicted(model) else _on_sale(model)
+    if model.sold_as and (model.sold_as.outcome == "undecided" or not grounds):
+        grounds += _on_sale(model)
     return grounds or [_on_counts(model)]

@@ -28,6 +28,7 @@ _HELPERS = (
         answers.has_false_counts,
         answers.rests_on_counts_alone,
         changes.what_happened,
+        changes.what_it_means,
     ),
     *(phrases.badge_of, phrases.change_of, phrases.overheads_of, phrases.page_of, phrases.rank_of),
     *(prose.counted, prose.moment, prose.name, prose.period, prose.prose, prose.sentence),
@@ -35,7 +36,6 @@ _HELPERS = (
 _WORDS = {
     "ANSWERS": answers.ANSWERS,
     "ARCHIVE": ARCHIVE,
-    "CONSEQUENCES": changes.CONSEQUENCES,
     "PROBES": changes.PROBES,
     "QUESTIONS": trust.QUESTIONS,
     "STATES": trust.STATES,

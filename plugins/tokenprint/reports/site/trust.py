@@ -13,6 +13,8 @@ QUESTIONS = {
     "divergence": "Do unrelated models get different token counts?",
     "reproducibility": "Does measuring again give the same result?",
     "corruption": "Are most of the measurements usable?",
+    "behaviour-agreement": "Does a model answer as it did before?",
+    "behaviour-separation": "Do different models answer differently?",
     "writing": "Can writing styles be told apart well enough?",
 }
 _FAILURES = {
@@ -45,7 +47,7 @@ def control_rows(report: Report) -> Iterator[ControlRow]:
     for name in dict.fromkeys([*evidence, *gate.controls]):
         control = evidence.get(name)
         if control and name not in gate.controls:
-            yield ControlRow(name, control.state, control, ["It decides only whether its own results are shown."])
+            yield ControlRow(name, control.state, control, [])
             continue
         remarks = [gate.remarks[name]] if name in gate.remarks else []
         if control and gate.controls[name] != control.state:
@@ -62,10 +64,17 @@ def own_tests(report: Report) -> Iterator[OwnTest]:
 
 def trust_in(report: Report) -> str:
     gate = report.gate
-    if gate.state == "open":
-        return f"The method was tested on these recordings, and passed all {counted(len(gate.controls), 'test')}."
     if not gate.claims_withheld:
-        return "The method has not been fully tested on these recordings, so every family named here is provisional."
+        others = [control.name for control in report.controls if not control.gates and control.state == "fail"]
+        but = f" A further test failed: {', '.join(others)}." if others else ""
+        if gate.state == "open":
+            tests = counted(len(gate.controls), "required test")
+            return f"The method was tested on these recordings, and passed all {tests}.{but}"
+        if set(gate.controls.values()) == {"pass"}:
+            why = "The method passed its tests, but some evidence is missing or not yet accepted"
+        else:
+            why = "The method has not been fully tested on these recordings"
+        return f"{why}, so every family named here is provisional.{but}"
     failed = {name for name, state in gate.controls.items() if state == "fail"}
     failed |= {control.name for control in report.controls if control.gates and control.state == "fail"}
     if failed:

@@ -1,7 +1,7 @@
 """Changes as the site tells them."""
 
 import heapq
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 
 from tokenprint.verdicts.schema import ModelVerdict, PastChange, Period
@@ -78,4 +78,5 @@ def timeline_of(model: ModelVerdict) -> list[PastChange | Period]:
     def start(entry: PastChange | Period) -> float:
         return (entry.time if isinstance(entry, PastChange) else entry.first).timestamp()
 
-    return list(heapq.merge(changes_of(model)[::-1], model.timeline, key=start))[::-1]
+    oldest_first: list[Sequence[PastChange | Period]] = [changes_of(model)[::-1], model.timeline]
+    return list(heapq.merge(*oldest_first, key=start))[::-1]

@@ -51,7 +51,7 @@ def _templates() -> Environment:
         auto_reload=False,
         optimized=False,  # The optimiser costs more than it saves on templates that are compiled in every run.
     )
-    environment.globals = {helper.__name__: helper for helper in _HELPERS} | _WORDS
+    environment.globals = {**{helper.__name__: helper for helper in _HELPERS}, **_WORDS}
     return environment
 
 

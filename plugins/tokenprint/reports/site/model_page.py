@@ -101,9 +101,9 @@ class ModelPages:
             "rerouted": rerouted,
             "cassettes": [*model.cassettes, *(model.writing.cassettes if model.writing else ())],
             # Another model's difference can move this one's claim, so every page gives them all.
-            "differences": [
+            "differences": tuple(
                 why_it_differs(each, model.id if model.id in ids else None) for each, ids in self._differences
-            ],
+            ),
         }
 
     def _subtraction(self, model: ModelVerdict, rerouted: dict[str, list[str]]) -> Subtraction | None:

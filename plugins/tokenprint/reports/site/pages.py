@@ -1,8 +1,9 @@
 """Putting the pages together."""
 
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -63,12 +64,14 @@ def render_standalone(template: str, **content: object) -> bytes:
 
 class _Pages:
     def __init__(self, report: Report) -> None:
+        parts: Any = _templates().get_template("parts.html").module
         self._shared = {
+            "parts": parts,
             "report": report,
             "gate": report.gate,
             "trust": trust.trust_in(report),
-            "differences": [why_it_differs(each) for each in report.replay_differences],
-            "replay_commands": replay_commands(report),
+            "differences": tuple(map(why_it_differs, report.replay_differences)),
+            "replay": cache(partial(parts.replay, report.version, replay_commands(report))),
         }
 
     def render(self, template: str, title: str, content: Mapping[str, object], root: str = "") -> bytes:

@@ -145,6 +145,8 @@ class Claims:
                 f"The match is exact. The endpoint also lists the same settings and limits for it as for {witness}, "
                 "and for no model with another vocabulary. Both facts come from the same platform."
             )
+        if observation.agreement == "agrees":
+            return "high", "The match is exact. The echo test agreed earlier, but was not run with the latest counts."
         return "high", "The match is exact, but the reported counts are the only evidence."
 
     def _support(self, observation: Observation) -> _Support:

@@ -159,6 +159,13 @@ def _on_counts(model: ModelVerdict) -> str:
     return f"Its token counts match the vocabulary {model.tokenizer}{marked} on {clean} of {clean} test strings."
 
 
+def _on_echo(model: ModelVerdict) -> str | None:
+    if not (model.echo and has_false_counts(model)):
+        return None
+    counted, written = model.tokenizer or "another vocabulary", " or ".join(model.echo.candidates)
+    return f"The endpoint reports the token counts of {counted}, but the model’s replies show {written}."
+
+
 def _on_sale(model: ModelVerdict) -> Iterator[str]:
     if model.sold_as and (is_contradicted(model) or is_checked(model) or model.status == "measured"):
         verdict = {
@@ -168,7 +175,8 @@ def _on_sale(model: ModelVerdict) -> Iterator[str]:
         }[model.sold_as.outcome]
         plainly_fits = model.sold_as.outcome == "fits" and model.tokenizer and not model.echo
         detail = _on_counts(model) if plainly_fits else sentence(model.sold_as.detail)
-        yield f"It is sold as {model.sold_as.label}, {verdict}. {detail}"
+        parts = (f"It is sold as {model.sold_as.label}, {verdict}.", is_contradicted(model) and _on_echo(model), detail)
+        yield " ".join(part for part in parts if part)
 
 
 def grounds_for(model: ModelVerdict) -> list[str]:
@@ -177,9 +185,8 @@ def grounds_for(model: ModelVerdict) -> list[str]:
     for change in open_changes_of(model):
         back = " A later run gave the earlier result again." * change.reverted
         grounds.append(f"{what_happened(change)}. That was first seen at {when(change.time)}.{back}")
-    if model.echo and has_false_counts(model):
-        counted, written = model.tokenizer or "another vocabulary", " or ".join(model.echo.candidates)
-        grounds.append(f"The endpoint reports the token counts of {counted}, but the model’s replies show {written}.")
+    if not is_contradicted(model) and (disagreement := _on_echo(model)):
+        grounds.append(disagreement)
     grounds += (text.partition("\n")[0] for text in other_failures(model))
     if _NOT_MEASURED_LATELY.intersection(model.codes) and model.measured_at:
         grounds.append(

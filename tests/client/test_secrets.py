@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 
 import pytest
 from suites import snapshot
@@ -51,7 +52,10 @@ def test_planted_secrets_are_found_nowhere(suite, monkeypatch, api):
     )
     assert [model["status"] for model in suite.report["models"]] == ["measured"] + ["unreachable"] * 3
     assert all("cookie" not in request.headers for request in suite.posts)
-    left = {str(path): content.decode() for path, content in snapshot(suite.root).items() if path.suffix != ".pyc"}
+    for archive in list(suite.root.rglob("*.zip")):
+        shutil.unpack_archive(archive, archive.with_suffix(""))
+    texts = {path: content for path, content in snapshot(suite.root).items() if path.suffix not in (".pyc", ".zip")}
+    left = {str(path): content.decode() for path, content in texts.items()}
     del left["models.toml"]
     for name, text in (left | {"terminal": result.stdout.str() + result.stderr.str()}).items():
         assert not [secret for secret in [*PLANTED, "127.0.0.1"] if secret in text + name], name

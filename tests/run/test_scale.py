@@ -100,7 +100,7 @@ def test_three_shards_merged_give_the_verdicts_of_one_run(suite, tmp_path, monke
     assert sorted(measured) == sorted(suite.lab.models)
     monkeypatch.chdir(merged)
     assert suite.run("--require-gate").ret == 0
-    timeless = {"measured_at", "cassette", "cassettes", "history"}
+    timeless = {"measured_at", "cassette", "cassettes", "history", "timeline"}
     whole, sharded = (
         [m.model_dump(exclude=timeless) for m in tokenprint.read_report(root / "reports").models]
         for root in (suite.root, merged)

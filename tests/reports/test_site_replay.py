@@ -81,6 +81,8 @@ def test_a_replay_differs_only_where_the_site_says_so(suite, monkeypatch, tmp_pa
 
     with zipfile.ZipFile(site / "evidence.zip") as archive:
         assert [name for name in archive.namelist() if name.endswith(".py")] == []
+        for name in set(archive.namelist()) - {"evidence/README.txt"}:
+            assert archive.read(name) == (site / name.removeprefix("evidence/")).read_bytes()
         archive.extractall(tmp_path / "reader")
     write_suite(copy := tmp_path / "reader/evidence")
     for text in (

@@ -185,8 +185,8 @@ def grounds_for(model: ModelVerdict) -> list[str]:
     for change in open_changes_of(model):
         back = " A later run gave the earlier result again." * change.reverted
         grounds.append(f"{what_happened(change)}. That was first seen at {when(change.time)}.{back}")
-    if not is_contradicted(model) and (disagreement := _on_echo(model)):
-        grounds.append(disagreement)
+    if model.echo and not is_contradicted(model) and (disagreement := _on_echo(model)):
+        grounds.append(f"{disagreement} {sentence(model.echo.detail)}")
     grounds += (text.partition("\n")[0] for text in other_failures(model))
     if _NOT_MEASURED_LATELY.intersection(model.codes) and model.measured_at:
         grounds.append(

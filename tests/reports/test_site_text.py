@@ -71,7 +71,8 @@ def test_withheld_claims_appear_nowhere(suite):
 def test_a_control_that_did_not_run_is_not_shown_as_passed(suite):
     report = Report.model_validate(suite.open_gate().report)
     index = rendered(report, controls=dict.fromkeys(Counts.gating_controls[1:], "pass"))["index.html"]
-    assert re.search(r"Result family not settled [^.]*\. The family control did not run\.", text_of(index))
+    row = text_of(index).partition("Result family ")[2].partition(" divergence ")[0]
+    assert (row.startswith("not settled"), "The family control did not run." in row) == (True, True)
     assert "The gate is pending" in text_of(index)
 
 

@@ -10,7 +10,7 @@ import argparse
 import json
 import re
 from collections.abc import Callable
-from itertools import cycle, islice
+from itertools import cycle
 from pathlib import Path
 from random import Random
 from statistics import median
@@ -20,7 +20,7 @@ from tokenprint.lab.simulation import simulate_behaviour
 from tokenprint.probes.behaviour.enrolling import ANSWERS
 from tokenprint.probes.behaviour.enrolment import Enrolment
 from tokenprint.probes.behaviour.neighbours import Neighbours
-from tokenprint.probes.behaviour.peers import CANDIDATES, nearest_apart
+from tokenprint.probes.behaviour.peers import nearest_apart
 from tokenprint.probes.behaviour.prompts import CHOICES
 
 RECORDINGS = Path(__file__).resolve().parents[2] / "shared/data/behaviour/one-token-answers.json"
@@ -102,7 +102,7 @@ def score(models: dict[str, Pools], redrawn: bool, trials: int, honest_checks: i
 
 def _rivals(name: str, enrolments: dict[str, Enrolment]) -> list[Enrolment]:
     siblings = Neighbours({other: each for other, each in enrolments.items() if series_of(other) == series_of(name)})
-    return [enrolments[id] for id in nearest_apart(list(islice(siblings.nearest(enrolments[name], name), CANDIDATES)))]
+    return [enrolments[id] for id in nearest_apart(siblings.nearest(enrolments[name], name))]
 
 
 if __name__ == "__main__":

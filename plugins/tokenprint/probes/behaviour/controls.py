@@ -1,9 +1,10 @@
 """The probe's own controls, and what it can and cannot tell apart in this suite."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
 from tokenprint.findings import Control, State, some_of
+from tokenprint.probes.behaviour.evidence import Gap
 from tokenprint.probes.behaviour.neighbours import Neighbours
 from tokenprint.probes.behaviour.peers import Peers, Watched
 from tokenprint.probes.behaviour.schema import BehaviourPower
@@ -46,8 +47,15 @@ def separation(models: Mapping[str, Watched], peers: Peers) -> Control:
     return _control("behaviour-separation", "Models that are known to differ answer differently.", state, summary)
 
 
+def _up_to_the_first_apart(near: Iterable[tuple[str, Gap]]) -> Iterator[tuple[str, Gap]]:
+    for id, gap in islice(near, _TWINS_NAMED_FOR_A_MODEL):
+        yield id, gap
+        if gap.is_change:
+            return
+
+
 def power(models: Sequence[Watched], peers: Peers) -> BehaviourPower:
-    near = {each.id: peers.with_its_vocabulary(each, _TWINS_NAMED_FOR_A_MODEL) for each in models if each.accepted}
+    near = {each.id: list(_up_to_the_first_apart(peers.with_its_vocabulary(each))) for each in models if each.accepted}
     alike = sorted({(min(id, other), max(id, other)) for id in near for other, gap in near[id] if not gap.is_change})
     compared, unclear = sum(map(bool, near.values())), len({id for pair in alike for id in pair})
     summary = f"{len(near)} of {len(models)} models are enrolled."

@@ -27,7 +27,8 @@ class Neighbours:
         """`enrolments` are by the model's id."""
         self._enrolments, self._ids = enrolments, list(enrolments)
         self._numbers: dict[object, int] = {None: 0}
-        self._sketches = np.array([self._sketch(each) for each in enrolments.values()], np.int32)
+        self._sketch_of = {each.id: self._sketch(each) for each in enrolments.values()}
+        self._sketches = np.array([self._sketch_of[each.id] for each in enrolments.values()], np.int32)
         self._gaps: dict[tuple[str, str], Gap | None] = {}
 
     def _sketch(self, enrolment: Enrolment) -> list[int]:
@@ -42,7 +43,7 @@ class Neighbours:
         """The others that can be compared with it, roughly nearest first. Each gap is worked out when it is taken."""
         if not self._ids:
             return
-        sketch = np.array(self._sketch(enrolment), np.int32)
+        sketch = np.array(self._sketch_of.get(enrolment.id) or self._sketch(enrolment), np.int32)
         known = np.flatnonzero(sketch)
         theirs = self._sketches[:, known]
         order = np.argsort(-(theirs == sketch[known]).sum(axis=1), kind="stable")

@@ -1,7 +1,7 @@
 """One model as this probe sees it, and the suite's other enrolled models."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -15,7 +15,7 @@ from tokenprint.probes.behaviour.schema import Point
 from tokenprint.review import Case, Run, Track
 
 _POINTS_KEPT = 30
-CANDIDATES, _RIVALS = 12, 6
+_CANDIDATES, _RIVALS = 12, 6
 _ROWS_THAT_A_HOST_MAY_CHANGE = 10  # By trimming or normalising text. Different makers' vocabularies differ in more.
 
 
@@ -66,9 +66,9 @@ class Watched:
         return sum(None not in pair and pair[0] != pair[1] for pair in pairs) > _ROWS_THAT_A_HOST_MAY_CHANGE
 
 
-def nearest_apart(near: Sequence[tuple[str, Gap]]) -> list[str]:
+def nearest_apart(near: Iterable[tuple[str, Gap]]) -> list[str]:
     """The few models that a swap would be hardest to see with, leaving out any that may be the same model."""
-    return [id for _, id in sorted((gap, id) for id, gap in near if gap.is_change)[:_RIVALS]]
+    return [id for _, id in sorted((gap, id) for id, gap in islice(near, _CANDIDATES) if gap.is_change)[:_RIVALS]]
 
 
 class Peers:
@@ -84,23 +84,21 @@ class Peers:
     def _everyone(self) -> Neighbours:
         return Neighbours(self._enrolments)
 
-    def with_its_vocabulary(self, model: Watched, most: int) -> list[tuple[str, Gap]]:
-        """The nearest of the models that the counts cannot tell from this one."""
+    def with_its_vocabulary(self, model: Watched) -> Iterator[tuple[str, Gap]]:
+        """The models that the counts cannot tell from this one, roughly nearest first."""
         if model.rows not in self._neighbours:
             self._neighbours[model.rows] = Neighbours(self.by_vocabulary.get(model.rows, {}))
-        return (
-            list(islice(self._neighbours[model.rows].nearest(model.accepted, model.id), most)) if model.accepted else []
-        )
+        return self._neighbours[model.rows].nearest(model.accepted, model.id) if model.accepted else iter(())
 
     def rivals_of(self, model: Watched) -> list[Enrolment]:
         """Only sampled answers are weak enough to need them."""
         if not model.accepted or model.accepted.evidence != "sampled answers":
             return []
-        near = self.with_its_vocabulary(model, CANDIDATES)
+        near = self.with_its_vocabulary(model)
         return [Enrolment(traces=self._enrolments[id].traces) for id in nearest_apart(near)]
 
     def resembled_by(self, enrolment: Enrolment, own_id: str) -> str | None:
-        near = islice(self._everyone.nearest(enrolment, own_id), CANDIDATES)
+        near = islice(self._everyone.nearest(enrolment, own_id), _CANDIDATES)
         alike = [(gap.distance / gap.threshold, id) for id, gap in near if gap.is_clear]
         return min(alike)[1] if alike else None
 

@@ -80,7 +80,9 @@ class Observed:
     @cached_property
     def enrolment_id(self) -> str | None:
         """It is much quicker to work out than the enrolment."""
-        return id_of(readings) if (readings := self._enrolled) else self.notes.carried and self.notes.carried.id
+        if self.notes.carried:
+            return self.notes.carried.id
+        return id_of(readings) if (readings := self._enrolled) else None
 
     @property
     def describes(self) -> str | None:

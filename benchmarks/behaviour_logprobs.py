@@ -11,7 +11,7 @@ from random import Random
 from typing import Any
 
 from tokenprint.client.questions import Output, Question
-from tokenprint.lab.simulation import simulate_behaviour
+from tokenprint.lab.simulation import asks_for_logprobs, simulate_behaviour
 from tokenprint.wire.logprobs import chat_steps
 
 RECORDINGS = Path(__file__).resolve().parents[2] / "shared/data/behaviour/trackllm-logprobs.json"
@@ -35,7 +35,7 @@ def steady_series() -> dict[Key, list[Any]]:
 def serving(calls: Sequence[Any], random: Random) -> Callable[[Question], tuple[Output, int]]:
     def write(question: Question) -> tuple[Output, int]:
         top = [{"token": token, "logprob": value} for token, value in random.choice(calls)]
-        steps = chat_steps([top[0] | {"top_logprobs": top}]) if question.options else []
+        steps = chat_steps([top[0] | {"top_logprobs": top}]) if asks_for_logprobs(question) else []
         return Output(top[0]["token"], False, steps), 20
 
     return write

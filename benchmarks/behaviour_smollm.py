@@ -12,7 +12,7 @@ from typing import Any
 from smollm_replies import HIDDEN_PROMPT, HONEST, MODELS, Serving, replies
 
 from tokenprint.client.questions import Output, Question
-from tokenprint.lab.simulation import simulate_behaviour
+from tokenprint.lab.simulation import asks_for_logprobs, simulate_behaviour
 from tokenprint.probes.behaviour.prompts import OPENINGS
 from tokenprint.wire import BUILT_IN_FORMATS
 
@@ -26,7 +26,7 @@ def serving(served: Served, logprobs: bool) -> Callable[[Question], tuple[Output
 
     def write(question: Question) -> tuple[Output, int]:
         body = recorded.get(question.text, {})
-        steps = _WIRE.logprobs(body) if logprobs and question.options else []
+        steps = _WIRE.logprobs(body) if logprobs and asks_for_logprobs(question) else []
         text, cut_off = (_WIRE.text(body) or "").strip(), _WIRE.was_cut_off(body)
         # Only the first tokens were recorded. A last word, which the probe drops, grows with the cap as real text does.
         text += "x" * question.cap * cut_off

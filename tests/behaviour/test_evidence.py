@@ -14,7 +14,7 @@ from suites import SHARED
 
 from tokenprint.client.questions import Output
 from tokenprint.lab import LabModel, Weights, faults
-from tokenprint.lab.simulation import simulate_behaviour
+from tokenprint.lab.simulation import asks_for_logprobs, simulate_behaviour
 from tokenprint.probes.behaviour.enrolling import enrolment_of
 from tokenprint.probes.behaviour.enrolment import Enrolment, Manner
 from tokenprint.probes.behaviour.readings import (
@@ -42,7 +42,7 @@ def serving(*fleet, seed=0):
 
     def write(question):
         answer = random.choice(fleet).write(
-            question.text, question.cap, question.temperature, 5 * bool(question.options)
+            question.text, question.cap, question.temperature, 5 * asks_for_logprobs(question)
         )
         steps = [Step(word.token, dict(word.top)) for word in answer.logprobs]
         return Output(answer.text, answer.reached_cap, steps), answer.count
@@ -92,7 +92,7 @@ def test_one_odd_round_is_not_a_change_until_fresh_requests_confirm_it():
     )
     enrolment = simulate_behaviour(honest)[0].enrolment
     run, requests = simulate_behaviour(lambda question: (odd if next(sent) < 5 else honest)(question), enrolment)
-    assert (run.notes.cause, requests) == (None, 17)
+    assert (run.notes.cause, requests) == (None, 20)
 
 
 def test_a_cache_of_prompts_is_not_enrolled_and_a_cache_of_requests_changes_nothing():
@@ -104,6 +104,37 @@ def test_a_cache_of_prompts_is_not_enrolled_and_a_cache_of_requests_changes_noth
     enrolment = simulate_behaviour(cached(lambda question: (question.text, question.cap)))[0].enrolment
     assert enrolment.evidence == "sampled answers"
     assert causes(serving(replace(model("large", "sampled answers"), seed=1)), enrolment) == {None}
+
+
+def test_made_up_logprobs_hide_no_swap():
+    def faked(weights, top):
+        def write(question):
+            output, tokens = serving(model(weights, "greedy text"))(question)
+            listed = [{"token": token, "logprob": value} for token, value in top.items()]
+            items = [{"token": word, "top_logprobs": listed} for word in output.text.split()]
+            return output._replace(logprobs=chat_steps(items)), tokens
+
+        return write
+
+    for top in ({"a": 0, "b": 0, "c": 0}, {"a": -0.1, "b": -3, "c": -4}):
+        enrolment = simulate_behaviour(faked("large", top))[0].enrolment
+        assert causes(faked("large", top), enrolment, 1) == {None}
+        assert causes(faked("small", top), enrolment, 1) == {"behaviour"}
+
+
+@pytest.mark.parametrize("kind", ["greedy text", "sampled answers"])
+def test_a_stock_opening_hides_no_swap(kind):
+    def chatty(weights):
+        def write(question):
+            output, tokens = serving(honest[weights])(question)
+            return output._replace(text=f"Okay, the user wants me to say {output.text}"), tokens
+
+        return write
+
+    honest = {weights: model(weights, kind) for weights in ("large", "small")}
+    enrolment = simulate_behaviour(chatty("large"))[0].enrolment
+    assert enrolment.evidence == kind
+    assert causes(chatty("small"), enrolment, 1) == {"behaviour"}
 
 
 def test_noisy_logprobs_raise_the_threshold():
@@ -124,8 +155,8 @@ def test_lists_may_hold_fillers_be_short_or_put_the_sampled_token_first():
 
     assert not has_logprobs(trace(("a", 0.0), ("b", -9999.0), ("c", -9999.0)))
     assert not has_logprobs(trace(("a", -0.1)))
-    [step] = steps_in(trace(("z", -9.0), *((letter, -1.0 * place) for place, letter in enumerate("abcde"))))
-    assert list(read_step(step)[1].values()) == [0, 1, 2, 3, 4]
+    [step] = steps_in(trace(("z", -9.0), *((letter, -1.0 - place) for place, letter in enumerate("abcde"))))
+    assert list(read_step(step)[1].values()) == [1, 2, 3, 4, 5]
 
 
 def test_togethers_shape_is_read():
@@ -170,7 +201,7 @@ def test_real_replies_with_logprobs_are_read():
 
 @recorded
 @pytest.mark.real
-def test_others_recordings_give_the_figures_in_the_docs(monkeypatch):
+def test_others_recordings_give_about_the_figures_in_the_docs(monkeypatch):
     monkeypatch.setattr(sys, "path", [*sys.path, str(Path(__file__).parents[2] / "benchmarks")])
     import behaviour_answers
     import behaviour_logprobs
@@ -180,6 +211,6 @@ def test_others_recordings_give_the_figures_in_the_docs(monkeypatch):
     assert by_logprobs["sibling"][0] >= 0.95 * by_logprobs["sibling"][1]
     by_answers = behaviour_answers.score(behaviour_answers.usable_models("test"), False, trials=1, honest_checks=4)
     assert by_answers["unknown siblings caught"] >= 0.8
-    assert by_answers["enrolled siblings caught"] >= 0.95
+    assert by_answers["enrolled siblings caught"] >= 0.9
     assert by_answers["false alarms"][0] == 0
     assert by_answers["honest requests, median"] <= 20

@@ -2,6 +2,8 @@
 
 import json
 from dataclasses import replace
+from itertools import count
+from urllib.request import Request, urlopen
 
 import pytest
 from suites import cli, snapshot
@@ -150,21 +152,21 @@ def test_a_model_that_gives_nothing_to_enrol_says_so_and_is_not_asked_each_night
     assert behaviour(suite)["outcome"] == "undecided"
     assert "same reply to different questions" in behaviour(suite)["detail"]
     assert len(asked(suite)) < 20
-    assert suite.run("--measure", "--measure-quick").ret == 0
+    assert suite.run("--measure-quick").ret == 0
     assert not asked(suite)
 
 
 def test_enrolments_are_planned_and_wait_until_every_model_is_counted(suite):
     suite.endpoints["lab"]["price"] = {"input": 10, "output": 10}
     for name in "abc":
-        suite.add(name, model(name))
+        suite.add(name, model(name, ONLY_SAMPLES if name == "a" else []))
     plan = suite.run("--measure-plan").stdout.str()
     assert "enrolment" in plan
     assert suite.run("--measure", "--measure-budget=0.2").ret == 1
-    assert [(each["status"], each["behaviour"]["outcome"]) for each in suite.report["models"]] == [
-        ("measured", "undecided")
-    ] * 3
-    assert not asked(suite)
+    outcomes = [(each["status"], each["behaviour"]["outcome"]) for each in suite.report["models"]]
+    assert outcomes == [("measured", "undecided"), ("measured", "enrolled"), ("measured", "enrolled")]
+    assert suite.posts[-len(asked(suite)) :] == asked(suite)
+    assert len(asked(suite, "a")) < 80, "an enrolment that cannot be paid for stops early"
 
 
 def test_same_as_accuses_only_where_no_template_or_host_explains_the_gap(suite):
@@ -244,7 +246,7 @@ def test_every_wire_format_gives_its_strongest_evidence_streamed_or_not(suite):
         assert each["behaviour"]["evidence"] == ("log-probabilities" if has_logprobs else "greedy text"), each["id"]
     for name, each in served.items():
         suite.serve(name, replace(each, weights="small"))
-    suite.run("--measure", "--measure-quick")
+    suite.run("--measure-quick")
     assert {each["change"] for each in suite.report["models"]} == {"behaviour"}
 
 
@@ -302,6 +304,68 @@ def test_it_does_not_make_the_echo_of_the_same_run_look_old(suite):
     suite.settings["echo"] = True
     enrolled(suite)
     assert "by the echo of" not in suite.model("m")["echo"]["detail"]
+
+
+class Cache(faults.Fault):
+    """Keeps the replies to the probe's prompts, by the whole request or by its prompt alone."""
+
+    def __init__(self, key):
+        super().__init__()
+        self.__dict__.update(key=key, kept={}, numbers=count())
+
+    def admit(self, request):
+        self.__dict__["latest"] = self.key(request) if request.text in PROMPTS.values() else None
+
+    def deliver(self, response):
+        response.body = response.body.replace(b"chatcmpl-lab", b"chatcmpl-%d" % next(self.numbers))
+        return self.kept.setdefault(self.latest, response) if self.latest else response
+
+
+def test_a_cache_of_whole_requests_never_answers(suite):
+    cache = Cache(lambda request: json.dumps(request.body))
+    enrolled(suite, model(with_faults=[cache]))
+    before = len(cache.kept)
+    suite.run("--measure-quick")
+    assert len(cache.kept) == before + 5
+
+
+@pytest.mark.parametrize("with_faults", [[], ONLY_SAMPLES])
+def test_a_cache_of_prompts_that_hides_a_swap_is_lost_evidence(suite, with_faults):
+    enrolled(suite, model("large", with_faults))
+    cache = Cache(lambda request: (request.text, request.top_logprobs))
+    warming = model("large", [*with_faults, cache])
+    suite.serve("m", warming)
+    for prompt in PROMPTS.values():
+        body = {"model": "m", "messages": [{"role": "user", "content": prompt}], "max_tokens": 40, "temperature": 0}
+        body |= {"logprobs": True, "top_logprobs": 5}
+        with urlopen(Request(f"{suite.lab.url}/v1/chat/completions", json.dumps(body).encode())) as reply:
+            assert reply.status == 200
+    suite.serve("m", replace(warming, weights="small"))
+    result = suite.run("--measure-quick")
+    result.stdout.fnmatch_lines(["*replies from a cache*"])
+    assert (result.ret, behaviour(suite)["outcome"]) == (1, "undecided")
+
+
+def test_accepting_a_change_whose_enrolment_was_cut_short_is_no_pass(suite):
+    enrolled(suite)
+    suite.serve("m", model("small", [faults.EmptyBalance(after=30)]))
+    assert suite.run("--measure-quick").ret == 1
+    assert suite.model("m")["change"] == "behaviour"
+    assert suite.run("--accept-fingerprints").ret == 1
+    suite.serve("m", model("small"))
+    assert suite.run("--measure-quick").ret == 0
+    assert behaviour(suite)["outcome"] == "enrolled"
+
+
+def test_same_as_accuses_nobody_when_the_maker_may_have_changed(suite):
+    suite.add("maker", model()).add("m", model(), same_as="lab/maker").run("--measure-quick")
+    suite.serve("m", model("next"))
+    suite.run("--measure-quick", "--tokenprint-model=lab/m")
+    assert behaviour(suite)["same_as"]["outcome"] == "undecided"
+    suite.serve("m", model())
+    suite.serve("maker", model("next"))
+    suite.run("--measure-quick")
+    assert "lab/maker that has changed" in behaviour(suite)["same_as"]["detail"]
 
 
 def test_resuming_enrols_a_model_that_was_only_counted(suite, monkeypatch):

@@ -16,7 +16,7 @@ def test_another_day_and_server_settings_pass_and_a_quantised_copy_fails(suite, 
 
     def measure(name, *options):
         with serve_smollm(name, tmp_path, "--chat-template", DATED_TEMPLATE, "--alias", "smol", *options, port=port):
-            status = suite.run("--measure", "--measure-quick").ret
+            status = suite.run("--measure-quick").ret
         verdict = suite.model("local/smol")
         return status, verdict["change"], verdict["behaviour"]["outcome"], verdict["behaviour"]["evidence"]
 

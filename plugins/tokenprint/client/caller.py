@@ -213,8 +213,8 @@ class Caller:
         path, body = counting or phrasing.call(wire, model, question.text, question.cap)
         if question.temperature is not None and phrasing.takes_temperature:
             body = wire.with_temperature(body, question.temperature)
-        for name in question.options:
-            body = _merged(body, wire.logprob_options.get(name) or wire.reasoning_options.get(name, {}))
+        for fields in question.options:
+            body = _merged(body, fields)
         call = Call(path, body | routing)
         sent = _merged(endpoint.body, call.body) if wire is self.connection.wire else call.body
         timeout = question.timeouts * endpoint.timeout

@@ -85,6 +85,15 @@ class Meter:
         tokens = min(map(self._extra_tokens, self._recent), default=0)
         return planned + left * dollars, left * tokens, left
 
+    def revise(self, estimate: Estimate) -> None:
+        """Take a new estimate of the whole run. The next request waits, or stops the run, if that cannot be paid."""
+        self._estimate = estimate
+        self._tell_the_budgets()
+
+    def _tell_the_budgets(self) -> None:
+        for budget, need in zip(self._all, self._needs(), strict=True):
+            budget.expect(self, need)
+
     @asynccontextmanager
     async def admitted(self) -> AsyncIterator[None]:
         dollars, tokens, requests = self._needs()
@@ -143,8 +152,7 @@ class Meter:
         """Charge a request. `bill` is None where it was refused, and so cost nothing."""
         dollars, tokens = self._charge(size, cap, bill) if bill else (0, 0)
         self.spent += dollars
-        for budget, need in zip(self._all, self._needs(), strict=True):
-            budget.expect(self, need)
+        self._tell_the_budgets()
         self._budgets.dollars.settle(reserved[0], dollars)
         self._budgets.tokens.settle(reserved[1], tokens)
 

@@ -16,6 +16,7 @@ class Output(NamedTuple):
     text: str
     cut_off: bool
     logprobs: Sequence[Step] = ()
+    reply_id: str = ""
 
 
 class Question(NamedTuple):
@@ -28,8 +29,8 @@ class Question(NamedTuple):
     """Whether the generated text is recorded. Otherwise a route that only counts will do."""
     summarise: Callable[[Output], dict[str, Any]] | None = None
     """Returns what is recorded in place of the output."""
-    options: tuple[str, ...] = ()
-    """Names from the wire format's `logprob_options` and `reasoning_options`. A refusal of them is only an answer."""
+    options: Sequence[dict[str, Any]] = ()
+    """Further request fields. The endpoint may refuse them, and that refusal is then the answer."""
     room_to_think: int = 0
     """Tokens added to the cap for reasoning. They are not in any plan, so the budget treats them as a surplus."""
     provider: str | None = None

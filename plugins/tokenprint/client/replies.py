@@ -28,6 +28,11 @@ class Sent(NamedTuple):
     """The output cap, or 0 for none."""
 
 
+def _id_of(reply: Reply) -> str | None:
+    found = dig(reply.body, "id") or dig(reply.body, "responseId")
+    return found if isinstance(found, str) else None
+
+
 def exchange_of(connection: Connection, wire: WireFormat, question: Question, sent: Sent, reply: Reply) -> Exchange:
     """The user's extra headers and fields are left out of the request."""
     redactor, call = connection.address.redactor, sent.call
@@ -45,7 +50,7 @@ def exchange_of(connection: Connection, wire: WireFormat, question: Question, se
             text = _THOUGHTS.sub("", wire.text(reply.body) or "", count=1).strip()
             cut_off = wire.was_cut_off(reply.body)
             if question.summarise:
-                output = Output(text, cut_off, wire.logprobs(reply.body))
+                output = Output(text, cut_off, wire.logprobs(reply.body), _id_of(reply) or "")
                 kept |= {"summary": question.summarise(output), "cap": sent.cap}
             else:
                 kept |= {"text": redactor.without_keys(text), "cut_off": cut_off}
@@ -75,7 +80,7 @@ class Testimony:
                 self._names[source].add(name)
         if (build := dig(body, "system_fingerprint")) and len(self._builds) < _MOST_NAMES:
             self._builds.add(str(build))
-        if len(self.reply_ids) < _MOST_REPLY_IDS and isinstance(id := dig(body, "id") or dig(body, "responseId"), str):
+        if len(self.reply_ids) < _MOST_REPLY_IDS and (id := _id_of(reply)):
             self.reply_ids.append(self._redactor.provider_name(id))
         if not self.shape:
             parts = {"": body, "usage.": dig(body, "usage"), "message.": dig(body, "choices.0.message")}

@@ -47,6 +47,10 @@ def simulate_echo(model: LabModel, seed: int = 0, references: Sequence[Reference
     return name_vocabulary(table, cuts), len(cuts)
 
 
+def asks_for_logprobs(question: Question) -> bool:
+    return any("logprobs" in fields for fields in question.options)
+
+
 def simulate_behaviour(
     write: Callable[[Question], tuple[Output, int]],
     accepted: Enrolment | None = None,

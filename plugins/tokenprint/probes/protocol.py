@@ -50,6 +50,9 @@ class Conclusion(NamedTuple):
 class Inquiry(ABC):
     """One run's questions. It does no I/O: the recorder sends each batch, and passes on what may be recorded."""
 
+    estimate: Estimate | None = None
+    """What the whole run now looks like taking, where the inquiry knows better than its plan."""
+
     @abstractmethod
     def batches(self) -> Iterator[Sequence[Question]]:
         """The questions in a batch may be sent together. The next batch is asked for when all are heard."""

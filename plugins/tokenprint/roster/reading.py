@@ -21,6 +21,7 @@ from tokenprint.suite import Suite
 Listings = Mapping[str, Mapping[str, Listed]]
 
 _SERVING_VARIANTS = ("free", "batch", "thinking", "extended", "nitro", "floor", "exacto", "online")
+_ROOM_FOR_BEHAVIOUR = 150  # Requests: a full measurement, the echo and an enrolment on text.
 _UNMEASURABLE_VARIANTS = {
     "batch": "It is served only through the batch API, and its base model is not among the suite's.",
     "online": "It adds web results to the prompt, and its base model is not among the suite's.",
@@ -60,11 +61,10 @@ def _held_against(targets: Mapping[str, Target]) -> dict[str, Target]:
 def _has_behaviour(suite: Suite, target: Target, stated: bool | None) -> bool:
     """The suite's setting spares an endpoint that was chosen to cost nothing, or to take few requests."""
     endpoint = suite.config.endpoints[target.endpoint]
+    frugal = endpoint.count_only or (endpoint.max_requests or _ROOM_FOR_BEHAVIOUR) < _ROOM_FOR_BEHAVIOUR
     if target.embeds or not suite.wire(target.endpoint).cap_fields:
         return False
-    return (
-        stated if stated is not None else suite.config.behaviour and not (endpoint.count_only or endpoint.is_rationed)
-    )
+    return stated if stated is not None else suite.config.behaviour and not frugal
 
 
 def _named_targets(suite: Suite, listings: Listings) -> dict[str, Target]:

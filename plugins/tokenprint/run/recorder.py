@@ -9,7 +9,7 @@ from tokenprint import clock
 from tokenprint.client.caller import Caller
 from tokenprint.client.questions import Exchange, Question
 from tokenprint.client.stops import Stopped, skipped
-from tokenprint.probes import Conclusion
+from tokenprint.probes import Conclusion, Inquiry
 from tokenprint.run.plan import Step
 from tokenprint.store.cassettes import Cassette, RunMetadata
 
@@ -26,9 +26,9 @@ class Recording:
 
 
 class Recorder:
-    def __init__(self, model: str, step: Step, caller: Caller, batch: str | None) -> None:
+    def __init__(self, model: str, step: Step, inquiry: Inquiry, caller: Caller, batch: str | None) -> None:
         self._model, self._step, self._caller, self._batch = model, step, caller, batch
-        self._inquiry = step.plan.start()
+        self._inquiry = inquiry
         self._exchanges: list[Exchange] = []
         self._roles: list[str] = []
         self._started = clock.now()
@@ -40,6 +40,8 @@ class Recorder:
                 self._started = clock.now()
                 await self._caller.start()
                 for questions in self._inquiry.batches():
+                    if self._inquiry.estimate:
+                        self._caller.meter.revise(self._inquiry.estimate)
                     # Requests in flight are awaited, not cancelled, so that each is paid for and recorded.
                     outcomes = await asyncio.gather(*map(self._ask, questions), return_exceptions=True)
                     for error in filter(None, outcomes):

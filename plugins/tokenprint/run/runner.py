@@ -143,8 +143,9 @@ class Runner:
 
     async def _record(self, case: Case, step: Step, stalled: Callable[[], None], *, last_chance: bool) -> Recording:
         connection, callee = self._connections[case.target.endpoint], replace(step.callee, last_chance=last_chance)
-        caller = Caller(callee, connection, self._budgets, step.plan.estimate)
-        recorder = Recorder(case.target.id, step, caller, self._batch)
+        inquiry = step.plan.start()
+        caller = Caller(callee, connection, self._budgets, inquiry.estimate or step.plan.estimate)
+        recorder = Recorder(case.target.id, step, inquiry, caller, self._batch)
         if self._budgets.stated and not (step.cost is not None or connection.endpoint.max_requests):
             return recorder.skip(NO_PRICE)
 

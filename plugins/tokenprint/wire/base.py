@@ -112,6 +112,10 @@ class WireFormat(ABC):
     def with_temperature(self, body: dict[str, Any], temperature: float) -> dict[str, Any]:
         return body | {"temperature": temperature}
 
+    def marked(self, number: int) -> dict[str, Any]:
+        """Request fields that carry a random number, so that no cache has seen the request, and change nothing else."""
+        return {}
+
     def model_page(self, body: Any) -> ModelPage:
         return ModelPage(body if isinstance(body, list) else body["data"])
 

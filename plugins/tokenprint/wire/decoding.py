@@ -28,9 +28,10 @@ class _TooDeep(Exception):
     pass
 
 
-def _parsed(text: str) -> Any:
+def _parsed(text: str, *, generated: bool = True) -> Any:
+    """Python servers write -Infinity for a log-probability. A model list must not hold it, since lists are stored."""
     try:
-        return pydantic_core.from_json(text, allow_inf_nan=False)
+        return pydantic_core.from_json(text, allow_inf_nan=generated)
     except ValueError as error:
         if "recursion" in str(error):
             raise _TooDeep from None
@@ -80,7 +81,7 @@ def _from_events(events: list[Any], status: int, headers: Mapping[str, str], wir
 
 
 def _success(status: int, headers: Mapping[str, str], text: str, wire: WireFormat | None) -> Decoded:
-    if isinstance(body := _parsed(text), dict) or (isinstance(body, list) and not wire):
+    if isinstance(body := _parsed(text, generated=bool(wire)), dict) or (isinstance(body, list) and not wire):
         return Decoded(body, _error_in(body, status, headers))
     if wire and (events := body if isinstance(body, list) else _events_in(text)):
         return _from_events(events, status, headers, wire)

@@ -53,6 +53,9 @@ class Anthropic(WireFormat):
         usage = closing if closing.get("input_tokens") else opening | {"output_tokens": closing.get("output_tokens")}
         return message | {"content": [{"text": joined(events, "delta.text")}], "stop_reason": finish, "usage": usage}
 
+    def marked(self, number: int) -> dict[str, Any]:
+        return {"metadata": {"user_id": str(number)}}
+
     def headers(self, key: str | None) -> dict[str, str]:
         return {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
 
@@ -107,6 +110,9 @@ class Gemini(WireFormat):
         given = dig(body, "candidates.0.logprobsResult")
         return gemini_steps(dig(given, "chosenCandidates"), dig(given, "topCandidates"))
 
+    def marked(self, number: int) -> dict[str, Any]:
+        return {"generationConfig": {"seed": number}}
+
     def headers(self, key: str | None) -> dict[str, str]:
         return {"x-goog-api-key": key} if key else {}
 
@@ -150,6 +156,9 @@ class Ollama(WireFormat):
     def logprobs(self, body: Any) -> list[Step]:
         return chat_steps(dig(body, "logprobs"))
 
+    def marked(self, number: int) -> dict[str, Any]:
+        return {"options": {"seed": number}}
+
     def has_completion(self, body: Any) -> bool:
         return super().has_completion(body) and dig(body, "done") is not False
 
@@ -182,6 +191,9 @@ class Bedrock(WireFormat):
     def count_only(self, model: str, text: str) -> Call:
         body = {"input": {"converse": {"messages": user_message([{"text": text}])}}}
         return Call(f"/model/{quote(model, safe='')}/count-tokens", body)
+
+    def marked(self, number: int) -> dict[str, Any]:
+        return {"requestMetadata": {"tokenprint": str(number)}}
 
     def with_temperature(self, body: dict[str, Any], temperature: float) -> dict[str, Any]:
         return body | {"inferenceConfig": body["inferenceConfig"] | {"temperature": temperature}}

@@ -1,9 +1,11 @@
 """Reading the log-probabilities in a reply, in each of the shapes that servers give them."""
 
+import math
 from typing import Any, NamedTuple
 
 TOP_TOKENS = 5  # Some hosts allow no more.
 _FILLER = -1000.0  # Servers write -9999 for a token whose value they do not give.
+_MOST_AFTER_ROUNDING = 1.1
 
 
 class Step(NamedTuple):
@@ -23,7 +25,8 @@ def _step(token: Any, pairs: list[tuple[Any, Any]]) -> Step:
     top: dict[str, float] = {}
     for name, value in sorted(real, key=lambda pair: -pair[1])[:TOP_TOKENS]:  # The sampled token may be listed first.
         top.setdefault(name, min(value, 0.0))
-    return Step(str(token), top)
+    # Made-up values, such as all zeros, add up to more than certainty.
+    return Step(str(token), top if sum(map(math.exp, top.values())) <= _MOST_AFTER_ROUNDING else {})
 
 
 def _pairs(entries: Any, field: str) -> list[tuple[Any, Any]]:

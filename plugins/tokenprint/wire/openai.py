@@ -91,6 +91,9 @@ class OpenAIChat(_OpenAIStyle):
         named = {name: last(events, name) for name in ("id", "model", "provider", "system_fingerprint")}
         return named | {"choices": [choice], "usage": usage}
 
+    def marked(self, number: int) -> dict[str, Any]:
+        return {"seed": number}
+
     def prompt_tokens(self, body: Any) -> int | None:
         count = super().prompt_tokens(body)
         if count is None or dig(body, "usage.prompt_tokens") is not None:
@@ -148,6 +151,9 @@ class OpenAIResponses(_OpenAIStyle):
     def from_stream(self, events: Sequence[Any]) -> Any:
         endings = ("response.completed", "response.incomplete", "response.failed")
         return last([event for event in events if dig(event, "type") in endings], "response")
+
+    def marked(self, number: int) -> dict[str, Any]:
+        return {"user": str(number)}
 
     def _messages(self, body: Any) -> list[Any]:
         return [item for item in dig(body, "output") or [] if dig(item, "type") == "message"]

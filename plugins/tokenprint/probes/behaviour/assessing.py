@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from tokenprint.findings import LATEST_ATTEMPT_FAILED, Finding, command
+from tokenprint.findings import LATEST_ATTEMPT_FAILED, Finding, command, when
 from tokenprint.probes import Assessment, Signal
 from tokenprint.probes.behaviour import controls, wording
 from tokenprint.probes.behaviour.enrolment import Enrolment
 from tokenprint.probes.behaviour.peers import Peers, Watched
 from tokenprint.probes.behaviour.same_as import judge_same_as
 from tokenprint.probes.behaviour.schema import BehaviourVerdict
+from tokenprint.review import Change
 
 
 class _Standing(NamedTuple):
@@ -31,12 +32,12 @@ def _why_unchecked(model: Watched) -> str | None:
     if not latest:
         return "it has not been enrolled yet"
     if not model.accepted:
-        return "its enrolment has not been accepted" if latest.valid and not model.track.accepted else None
+        return None if latest.result.notes.why_not else "no enrolment of it is in fingerprints/"
     counted = (run for track in case.tracks.values() for run in track.answers[-1:] if run.metadata.batch)
     if any(run.stamp > latest.stamp and run.metadata.batch != latest.metadata.batch for run in counted):
         return "its latest measurement ended before this check"
     if model.track.comparisons[-1].comparison.outcome == "undecided":
-        return "its latest check was against another enrolment"
+        return "its latest run was not compared with the enrolment that is now in fingerprints/"
     return None
 
 
@@ -45,6 +46,8 @@ def _unchecked(model: Watched, why: str) -> _Standing:
     if not model.case.target.strict and not model.track.runs:
         return _Standing("undecided", detail, [Finding("not-enrolled", detail)])  # A catalogue is enrolled in parts.
     text = f"{model.id}: {detail}\n  To try again: {command('--measure', model.id)}"
+    if model.track.runs and model.track.runs[-1].skipped:
+        text += "\n  If it will never fit, raise that limit, or give its entry `behaviour = false`."
     findings = [Finding("behaviour-unchecked", text, "measurable")]
     if model.accepted and not model.case.damage:
         findings.append(Finding(LATEST_ATTEMPT_FAILED, detail))
@@ -56,18 +59,27 @@ def _has_another_tokenizer(model: Watched) -> bool:
     return any(change and change.comparison.cause == "tokenizer" for change in changes)
 
 
+def _hidden_swap(model: Watched, shown: Change) -> Change | None:
+    """An earlier change of behaviour that still awaits acceptance, behind a later change of another kind."""
+    swaps = (each for each in model.track.unsettled if each.comparison.swap)
+    return next(swaps, None) if model.case.target.strict and not shown.comparison.swap else None
+
+
 def _standing(model: Watched) -> _Standing:
     why_unchecked = _why_unchecked(model)
     if change := model.case.standing(model.track.judge):
-        cause = "behaviour" if _has_another_tokenizer(model) else change.comparison.cause or "behaviour"
+        cause = (
+            "behaviour"
+            if _has_another_tokenizer(model) or _hidden_swap(model, change)
+            else change.comparison.cause or "behaviour"
+        )
         now = None if why_unchecked else model.pending if change.run is model.latest else model.accepted
         return _Standing("changed" if cause == "behaviour" else "undecided", wording.DETAILS[cause], now=now)
     if why_unchecked:
         return _unchecked(model, why_unchecked)
     assert model.latest
     if not model.accepted:
-        why = model.latest.result.notes.why_not or "that is left to its next measurement"
-        detail = f"Only its vocabulary is checked. It could not be enrolled: {why}."
+        detail = f"Only its vocabulary is checked. It could not be enrolled: {model.latest.result.notes.why_not}."
         return _Standing("undecided", detail, [Finding("not-enrollable", detail)])
     if not model.gap:
         detail = f"It is enrolled on {model.accepted.evidence}. Each later measurement checks it against that."
@@ -88,7 +100,9 @@ def assess(models: Sequence[Watched]) -> Assessment:
         became = change.run.result.enrolment if change and outcome == "changed" else None
         resembles = became and peers.resembled_by(became, model.id)
         remarks = [f"It now answers as {resembles} does."] if resembles else []
-        same_as, about_it = judge_same_as(model, by_id, enrolments, peers)
+        if change and (earlier := _hidden_swap(model, change)):
+            remarks.append(f"Its behaviour also changed at {when(earlier.run.metadata.time)}; accepting settles both.")
+        same_as, about_it = judge_same_as(model, by_id, enrolments)
         verdict = BehaviourVerdict(
             outcome=outcome,
             detail=" ".join([detail, *remarks]),

@@ -6,6 +6,7 @@ from random import Random
 from typing import Literal, NamedTuple
 
 from tokenprint.probes.behaviour.asking import Asker, Asking
+from tokenprint.probes.behaviour.caches import are_stale
 from tokenprint.probes.behaviour.enrolment import Enrolment, provider_of
 from tokenprint.probes.behaviour.evidence import Gap, gap_from, greedy, sampled
 from tokenprint.probes.behaviour.prompts import OPENINGS
@@ -15,6 +16,7 @@ ROUNDS = {"log-probabilities": (5,), "greedy text": (6, 4), "sampled answers": (
 """The questions in each round of a check. It ends after any round that leaves no doubt."""
 _MOST_CONFIRMING_ROUNDS = {"log-probabilities": 2, "greedy text": 2, "sampled answers": 4}
 _QUESTIONS_AIMED_AT_RIVALS = 6
+_REPEATED_IN_CONFIRMING = 3
 
 Cause = Literal["behaviour", "template", "provider", "evidence"]
 
@@ -36,16 +38,17 @@ def _order(enrolment: Enrolment, rivals: Sequence[Traces], random: Random) -> li
 def check(asker: Asker, enrolment: Enrolment, rivals: Sequence[Traces]) -> Asking[None]:
     assert enrolment.evidence
     names = _order(enrolment, rivals, asker.random)
-    unasked = iter(names)
+    unasked = iter([names[0], *names])  # One is asked twice, to show a cache.
     for size in ROUNDS[enrolment.evidence]:
         yield from asker.ask_again_if_refused("check", islice(unasked, size), enrolment)
         gap = gap_from(enrolment, by_question(asker.readings["check"]), rivals)
-        if gap and gap.is_clear:
+        if gap and gap.is_clear and not are_stale(asker.readings["check"]):
             return
         if gap and gap.is_change:
             break
-    for _ in range(_MOST_CONFIRMING_ROUNDS[enrolment.evidence]):
-        yield from asker.ask_again_if_refused("confirm", names, enrolment)
+    repeated = names[-_REPEATED_IN_CONFIRMING:]
+    for number in range(_MOST_CONFIRMING_ROUNDS[enrolment.evidence]):
+        yield from asker.ask_again_if_refused("confirm", names if number else names + repeated, enrolment)
         if _is_settled(enrolment, by_question(asker.readings["confirm"]), rivals):
             return
 
@@ -68,6 +71,8 @@ def judge(
     confirming = readings.get("confirm", ())
     fresh = by_question(confirming or readings.get("check", ()))
     gap = gap_from(enrolment, fresh, rivals)
+    if are_stale(confirming):
+        return Checked("evidence", None)
     if gap and not confirming:
         return Checked(None if gap.is_clear else "evidence", gap)
     if gap and not gap.is_change:

@@ -43,7 +43,10 @@ def separation(models: Mapping[str, Watched], peers: Peers) -> Control:
     if alike:
         summary += f" These are not, so one model may be answering for both: {some_of(alike)}."
     if not pairs:
-        state, summary = "pending", "It needs two models with different vocabularies, enrolled on like evidence."
+        state, summary = (
+            "pending",
+            "It needs two models with different vocabularies, enrolled on the same kind of evidence.",
+        )
     return _control("behaviour-separation", "Models that are known to differ answer differently.", state, summary)
 
 
@@ -65,5 +68,7 @@ def power(models: Sequence[Watched], peers: Peers) -> BehaviourPower:
             f"{compared - unclear} answer differently enough from the nearest for a swap to be seen."
         )
     elif near:
-        summary += " No two of them share a vocabulary and like evidence, so no swap among them could be tried."
+        summary += (
+            " No two of them share both a vocabulary and a kind of evidence, so no swap among them could be tried."
+        )
     return BehaviourPower(summary=summary, alike=alike)

@@ -4,14 +4,16 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from tokenprint.probes.behaviour.asking import CAPS, Asker, Asking
+from tokenprint.probes.behaviour.asking import Asker, Asking
+from tokenprint.probes.behaviour.caches import are_stale, repeats_are_copies
 from tokenprint.probes.behaviour.enrolment import Enrolment, Manner, provider_of
 from tokenprint.probes.behaviour.evidence import greedy, logprobs, sampled
 from tokenprint.probes.behaviour.prompts import CHOICES, OPENINGS
-from tokenprint.probes.behaviour.readings import Reading, Traces, by_question, has_logprobs, has_words, words_in
+from tokenprint.probes.behaviour.readings import Reading, Traces, by_question, has_logprobs, words_in
 
 REPEATS, MOST_REPEATS, ANSWERS = 2, 5, 10
-_MOST_TRIES = 22
+_USUAL_TRIES, _MOST_TRIES = 3, 15
+USUAL_FOR_TEXT = _USUAL_TRIES + REPEATS * len(OPENINGS)
 MOST_FOR_TEXT = _MOST_TRIES + MOST_REPEATS * len(OPENINGS)
 MOST_FOR_SAMPLING = MOST_FOR_TEXT + ANSWERS * len(CHOICES)
 _FIRST, _SECOND, *_ = OPENINGS
@@ -28,6 +30,9 @@ def _failed(why: str) -> Enrolled:
     return Enrolled(Manner(), why)
 
 
+_CACHED = _failed("a cache answers in its place")
+
+
 class Enroller:
     def __init__(self, asker: Asker, *, may_sample: bool) -> None:
         self._asker, self._may_sample = asker, may_sample
@@ -37,22 +42,30 @@ class Enroller:
         return by_question(self._asker.readings["enrol"])
 
     def enrol(self) -> Asking[Enrolled]:
+        asker = self._asker
+        asker.foresee(USUAL_FOR_TEXT)
         if not (manner := (yield from self._least_reasoning())):
             return _failed("it wrote nothing, even with its reasoning turned down or given room")
+        marked = manner.model_copy(update={"is_marked": True})
+        if asker.wire.marked(1) and "error" not in (yield from asker.try_one(_SECOND, marked)):
+            manner = marked
         if with_logprobs := (yield from self._with_logprobs(manner)):
             yield from self._repeat_openings(with_logprobs)
+            if are_stale(asker.readings["enrol"]):
+                return _CACHED
             if 2 * sum(any(map(has_logprobs, each)) for each in self._replies.values()) > len(OPENINGS):
                 return Enrolled(with_logprobs.model_copy(update={"evidence": "log-probabilities"}))
-        elif (yield from self._is_cached(manner)):
-            return _failed("a cache answers in its place, since replies are cut off at one point whatever the cap")
-        elif self._may_be_steady():
-            yield from self._repeat_openings(manner)
-        if greedy.is_steady(self._replies) and len({words_in(each[0])[0] for each in self._openings()}) > 1:
+        else:
+            tried = len(asker.readings["try"])
+            yield from asker.ask("try", [_FIRST, _SECOND] * 2, manner)
+            # Even a cache that is soon emptied would make a model that samples seem steady.
+            if repeats_are_copies(asker.readings["try"][tried:]):
+                return _CACHED
+            if self._may_be_steady():
+                yield from self._repeat_openings(manner)
+        if greedy.is_steady(self._replies):
             return Enrolled(manner.model_copy(update={"evidence": "greedy text"}))
         return (yield from self._sample(manner))
-
-    def _openings(self) -> list[list[str]]:
-        return [traces for traces in self._replies.values() if has_words(traces[0])]
 
     def _thinks(self, reply: Mapping[str, Any]) -> bool:
         summary = reply["summary"]
@@ -82,19 +95,6 @@ class Enroller:
                 return asking
         return None
 
-    def _is_cached(self, manner: Manner) -> Asking[bool]:
-        """A cache that looks only at the prompt would make a model that samples seem steady until it expired."""
-        yield from self._asker.ask("try", [_FIRST, _SECOND] * 2, manner)
-        replies = [(name, reply) for name, reply in self._asker.latest if "error" not in reply]
-        cut = [(name, reply) for name, reply in replies if reply["summary"]["cut_off"] and not manner.thinks]
-        caps = {(name, reply["cap"]) for name, reply in cut}
-        texts = {(name, reply["summary"]["trace"], reply["summary"]["characters"]) for name, reply in cut}
-        if len(caps) < len(replies) or len(texts) * 2 != len(replies):
-            return False
-        # Neighbouring caps can end on the same word, so make sure with caps that are far apart.
-        yield from self._asker.ask("try", [_FIRST] * (CAPS // 2), manner)
-        return len({reply["summary"]["characters"] for _, reply in self._asker.latest if "error" not in reply}) == 1
-
     def _may_be_steady(self) -> bool:
         """Whether the tries show replies of some length, at least two of which open alike."""
         tries = by_question(self._asker.readings["try"]).values()
@@ -117,14 +117,15 @@ class Enroller:
         if len({trace for name in scouts for trace in self._replies.get(name, ())}) < 2:
             return _failed("it gives the same reply to different questions")
         others = [name for name in names if name not in scouts]
+        self._asker.foresee(len(others) + len(names) * (ANSWERS - 1))
         yield from self._asker.ask("enrol", others + names * (ANSWERS - 1), manner)
         if len(sampled.telling_questions(self._replies)) < sampled.FEWEST_QUESTIONS:
             return _failed("its answers to one question vary too much to know it by")
         return Enrolled(manner.model_copy(update={"evidence": "sampled answers"}))
 
 
-def id_of(readings: Sequence[Reading]) -> str:
-    return hashlib.sha256(repr(sorted(reading[:2] for reading in readings)).encode()).hexdigest()[:12]
+def id_of(readings: Sequence[Reading], replaces: str | None) -> str:
+    return hashlib.sha256(repr((sorted(reading[:2] for reading in readings), replaces)).encode()).hexdigest()[:12]
 
 
 def _distinct(traces: Sequence[str]) -> list[str]:
@@ -142,7 +143,7 @@ def enrolment_of(manner: Manner, readings: Sequence[Reading], replaces: str | No
     leaving = greedy.own_rate_of_leaving(replies)
     return Enrolment(
         **dict(manner),
-        id=id_of(readings),
+        id=id_of(readings, replaces),
         traces={name: ";".join(sorted(each) if name in CHOICES else _distinct(each)) for name, each in replies.items()},
         spread=round(logprobs.spread(replies), 3),
         leaving=leaving and round(leaving, 3),

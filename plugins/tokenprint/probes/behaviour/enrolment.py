@@ -31,6 +31,8 @@ class Manner(BaseModel):
     """None where it could not be enrolled."""
     logprob_option: InertText | None = None
     reasoning_option: InertText | None = None
+    is_marked: bool = False
+    """The endpoint takes a random number with each request, which keeps caches from answering it."""
     thinks: bool = False
     """Its reasoning cannot be turned off, so it is given room for that."""
 

@@ -6,9 +6,9 @@ from typing import Any
 from tokenprint.client.questions import Question
 from tokenprint.client.stops import Stopped
 from tokenprint.probes import Conclusion, Inquiry
-from tokenprint.probes.behaviour.asking import Asker
+from tokenprint.probes.behaviour.asking import Asker, estimate_of
 from tokenprint.probes.behaviour.checking import check, judge
-from tokenprint.probes.behaviour.enrolling import Enroller
+from tokenprint.probes.behaviour.enrolling import USUAL_FOR_TEXT, Enroller
 from tokenprint.probes.behaviour.enrolment import Enrolment
 from tokenprint.probes.behaviour.evidence import gap_from
 from tokenprint.probes.behaviour.readings import by_question
@@ -27,6 +27,7 @@ class BehaviourInquiry(Inquiry):
         """`pending` was made after a change that has not been accepted yet."""
         self._enroller, self._asker, self.notes = enroller, asker, notes
         self._accepted, self._pending = accepted, pending
+        self.estimate = None if accepted else estimate_of(USUAL_FOR_TEXT)
 
     def hear(self, question: Question, reply: Mapping[str, Any]) -> None:
         self._asker.hear(question, reply)
@@ -35,6 +36,12 @@ class BehaviourInquiry(Inquiry):
         self.notes = self.notes.model_copy(update=fields)
 
     def batches(self) -> Iterator[Sequence[Question]]:
+        for questions in self._check_and_enrol():
+            # The budget can then stop an enrolment that it will not cover, before most of that is paid for.
+            self.estimate = estimate_of(max(self._asker.asked, self._asker.foreseen))
+            yield questions
+
+    def _check_and_enrol(self) -> Iterator[Sequence[Question]]:
         if self._accepted:
             rivals = self.notes.rival_replies
             yield from check(self._asker, self._accepted, rivals)

@@ -101,6 +101,3 @@ class Peers:
         near = islice(self._everyone.nearest(enrolment, own_id), _CANDIDATES)
         alike = [(gap.distance / gap.threshold, id) for id, gap in near if gap.is_clear]
         return min(alike)[1] if alike else None
-
-    def enrolment_of(self, id: str) -> Enrolment:
-        return self._enrolments[id]

@@ -4,11 +4,10 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 from random import Random
 
-from tokenprint.client.meter import Estimate
 from tokenprint.method import Rows
 from tokenprint.probes import Assessment, Derived, Explanation, Inquiry, Occasion, Plan, Probe
 from tokenprint.probes.behaviour import wording
-from tokenprint.probes.behaviour.asking import CAPS, LEAST_CAP, Asker
+from tokenprint.probes.behaviour.asking import Asker, estimate_of
 from tokenprint.probes.behaviour.assessing import assess
 from tokenprint.probes.behaviour.checking import ROUNDS
 from tokenprint.probes.behaviour.enrolling import MOST_FOR_SAMPLING, MOST_FOR_TEXT, Enroller
@@ -22,12 +21,6 @@ from tokenprint.review.judge import SAME
 from tokenprint.roster import Target
 from tokenprint.store.cassettes import Cassette, Stretch
 from tokenprint.suite import Suite
-
-_PROMPT_TOKENS = 30  # About the mean, in the vocabularies that spend most on Arabic and Russian.
-
-
-def _estimate(requests: int) -> Estimate:
-    return Estimate(requests, requests * _PROMPT_TOKENS, requests * (LEAST_CAP + CAPS // 2))
 
 
 def _comparison(cause: str | None) -> Comparison:
@@ -65,10 +58,10 @@ class Behaviour(Probe[Observed, Enrolment]):
         track, may_sample = case.track(self), self._may_sample(case, occasion)
         start = partial(self._start, case, may_sample=may_sample)
         if track.accepted and track.accepted.evidence:
-            return Plan("behaviour", _estimate(ROUNDS[track.accepted.evidence][0]), start)
+            return Plan("behaviour", estimate_of(ROUNDS[track.accepted.evidence][0]), start)
         if track.latest_answer and not track.latest_answer.valid and not occasion.in_full:
             return None  # It gave nothing to enrol, and is tried again only with a full measurement.
-        return Plan("enrolment", _estimate(MOST_FOR_SAMPLING if may_sample else MOST_FOR_TEXT), start, can_wait=True)
+        return Plan("enrolment", estimate_of(MOST_FOR_SAMPLING if may_sample else MOST_FOR_TEXT), start, can_wait=True)
 
     def _start(self, case: Case, *, may_sample: bool) -> Inquiry:
         asker, watched = Asker(self.suite.wire(case.target.endpoint), Random()), self._watched(case)
@@ -109,13 +102,11 @@ class Behaviour(Probe[Observed, Enrolment]):
 
     def compare(self, accepted: Enrolment, run: Run[Observed]) -> Comparison:
         observed = run.result
+        if accepted.evidence and observed.notes.against == accepted.id:
+            return _comparison(observed.checked_against(accepted).cause)
         if accepted.replaces and observed.describes == accepted.replaces != accepted.id:
             return _comparison("behaviour")
-        if not accepted.evidence or observed.enrolment_id == accepted.id:
-            return SAME
-        if observed.notes.against != accepted.id:
-            return Comparison("undecided")
-        return _comparison(observed.checked_against(accepted).cause)
+        return SAME if not accepted.evidence or observed.enrolment_id == accepted.id else Comparison("undecided")
 
     def between(self, earlier: Run[Observed], later: Run[Observed]) -> Comparison:
         """A check is too short to compare with another, so this follows what each found of its enrolment."""

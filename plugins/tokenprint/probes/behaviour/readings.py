@@ -12,7 +12,8 @@ from tokenprint.client.questions import Output
 _WORDS_KEPT = 16
 _STEPS_KEPT = 12
 _FEWEST_ALTERNATIVES = 3  # Some servers give the chosen token 0 and all others a filler, which says nothing.
-_ANSWER_WORDS, _ANSWER_CHARACTERS = 2, 16  # Short enough that no output cap cuts into them.
+_LONGEST_ANSWER = 8  # Words, as in "I think I will go with blue".
+_OPENING_WORDS, _OPENING_CHARACTERS = 3, 16  # Of a longer reply. No output cap cuts into these.
 _END = "0000"
 """It follows the last word of a reply that ended by itself."""
 _WORD = re.compile(r"\w+|\S")
@@ -23,11 +24,22 @@ TRACE = rf"({_HASH}( {_HASH})*)?({_STEP})*"
 """The pattern of a trace: the words, then for each token a slash, the token, and the likeliest ones with -logprob."""
 
 
+class Cut(NamedTuple):
+    """Where a reply was cut off."""
+
+    cap: int
+    tokens: int
+    """As reported, or 0."""
+    characters: int
+
+
 class Reading(NamedTuple):
     question: str
     trace: str
     prompt_tokens: int | None = None
     provider: str | None = None
+    reply_id: str = ""
+    cut: Cut | None = None
 
 
 Traces = Mapping[str, list[str]]
@@ -46,7 +58,8 @@ def _hash(text: str) -> str:
 
 
 def _summary(trace: str, output: Output) -> dict[str, Any]:
-    return {"trace": trace, "characters": len(output.text), "cut_off": output.cut_off}
+    reply_id = f"{zlib.crc32(output.reply_id.encode(errors='replace')):x}"
+    return {"trace": trace, "id": reply_id, "characters": len(output.text), "cut_off": output.cut_off}
 
 
 def summarise_text(output: Output) -> dict[str, Any]:
@@ -63,16 +76,14 @@ def summarise_choice(output: Output) -> dict[str, Any]:
     """Case, accents and punctuation are dropped, so that "Otter." and "otter" are one answer."""
     letters = unicodedata.normalize("NFKD", output.text[:200].casefold())
     words = re.findall(r"[^\W_]+", "".join(each for each in letters if not unicodedata.combining(each)))
-    answer = " ".join(words[:_ANSWER_WORDS])[:_ANSWER_CHARACTERS] or output.text[:1]
+    if output.cut_off or len(words) > _LONGEST_ANSWER:
+        words = [" ".join(words[:_OPENING_WORDS])[:_OPENING_CHARACTERS]]
+    answer = " ".join(words) or output.text[:1]
     return _summary(_hash(answer) if answer else "", output)
 
 
 def words_in(trace: str) -> list[str]:
     return trace.partition("/")[0].split()
-
-
-def has_words(trace: str) -> bool:
-    return words_in(trace) not in ([], [_END])
 
 
 def steps_in(trace: str) -> list[str]:

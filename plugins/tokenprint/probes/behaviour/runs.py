@@ -82,7 +82,7 @@ class Observed:
         """It is much quicker to work out than the enrolment."""
         if self.notes.carried:
             return self.notes.carried.id
-        return id_of(readings) if (readings := self._enrolled) else None
+        return id_of(readings, self.notes.against) if (readings := self._enrolled) else None
 
     @property
     def describes(self) -> str | None:

@@ -6,7 +6,7 @@ from typing import Literal
 from tokenprint.findings import Finding
 from tokenprint.probes.behaviour.enrolment import Enrolment
 from tokenprint.probes.behaviour.evidence import gap_between
-from tokenprint.probes.behaviour.peers import Peers, Watched
+from tokenprint.probes.behaviour.peers import Watched
 from tokenprint.probes.behaviour.schema import SameAs
 
 _Outcome = Literal["matches", "contradicted", "undecided", "unchecked"]
@@ -17,17 +17,26 @@ def _has_the_same_template(own: Enrolment, theirs: Enrolment) -> bool:
     return bool(own.prompt_tokens and theirs.prompt_tokens) and theirs.new_shift(own.readings, tolerance=3) is None
 
 
-def _compare(model: Watched, other: Watched, own: Enrolment, theirs: Enrolment, peers: Peers) -> tuple[_Outcome, str]:
+def _was_seen_since(maker: Watched, model: Watched, own: Enrolment) -> bool:
+    """Whether the maker's model was checked since the other took up its present behaviour. Both may have moved on."""
+    began = next((run.metadata for run in model.track.answers if run.result.enrolment_id == own.id), None)
+    assert maker.latest
+    seen = maker.latest.metadata
+    return not began or seen.batch == began.batch or seen.time >= began.time
+
+
+def _compare(model: Watched, maker: Watched, own: Enrolment, theirs: Enrolment) -> tuple[_Outcome, str]:
     gap = gap_between(theirs, own)
     if gap and gap.is_clear:
         return "matches", "they answer alike"
-    if model.has_another_vocabulary(other):
+    if not _was_seen_since(maker, model, own):
+        return "unchecked", f"they differ, but {maker.id} may have changed since it was last checked. Measure both"
+    if maker.pending and own is model.accepted:
+        return "undecided", f"they answer differently, but it is {maker.id} that has changed"
+    if model.has_another_vocabulary(maker):
         return "contradicted", "they have different vocabularies"
     if not gap:
         return "unchecked", f"one gives {own.evidence} and the other {theirs.evidence}, which cannot be compared"
-    twin = peers.resembled_by(own, model.id)
-    if twin and _is_another_model(peers.enrolment_of(twin), theirs):
-        return "contradicted", f"it answers as {twin} does, which is another model"
     if not _has_the_same_template(own, theirs):
         return "undecided", "they answer differently, but a different template or hidden prompt could explain that"
     if gap.is_wide:
@@ -35,20 +44,15 @@ def _compare(model: Watched, other: Watched, own: Enrolment, theirs: Enrolment, 
     return "undecided", "they answer differently, but by no more than two hosts of one model can"
 
 
-def _is_another_model(one: Enrolment, other: Enrolment) -> bool:
-    gap = gap_between(other, one)
-    return bool(gap and gap.is_wide and _has_the_same_template(one, other))
-
-
 def judge_same_as(
-    model: Watched, models: Mapping[str, Watched], enrolments: Mapping[str, Enrolment | None], peers: Peers
+    model: Watched, models: Mapping[str, Watched], enrolments: Mapping[str, Enrolment | None]
 ) -> tuple[SameAs | None, list[Finding]]:
     """`enrolments` describe the models as they are today."""
     if not (name := model.case.target.same_as) or name == model.id:
         return None, []
     outcome: _Outcome
     if (own := enrolments[model.id]) and (theirs := enrolments.get(name)):
-        outcome, why = _compare(model, models[name], own, theirs, peers)
+        outcome, why = _compare(model, models[name], own, theirs)
     else:
         outcome, why = "unchecked", f"the behaviour of {name if own else model.id} is not known"
     findings = {

@@ -1,13 +1,15 @@
 """How a change of behaviour is put in words."""
 
 from tokenprint.probes import Explanation
+from tokenprint.probes.behaviour.caches import are_stale
 from tokenprint.probes.behaviour.enrolling import MOST_FOR_TEXT
 from tokenprint.probes.behaviour.enrolment import Enrolment
 from tokenprint.probes.behaviour.runs import Observed
 
 ABOUT_THE_PLAN = (
-    "An enrolment records a model's behaviour once, with what is left of the budget. It is planned at its dearest, and "
-    f"takes at most {MOST_FOR_TEXT} requests where temperature 0 is honoured. A suspected change takes more."
+    "An enrolment records a model's behaviour once, with what is left of the budget. It is planned with the most "
+    f"requests that it can take; where temperature 0 is honoured, it takes at most {MOST_FOR_TEXT}. A suspected change "
+    "takes more requests, and a model whose reasoning cannot be turned off takes many times the tokens."
 )
 DETAILS = {
     "behaviour": "It no longer answers as it did when it was enrolled, and fresh requests confirmed that.",
@@ -32,8 +34,10 @@ def explain(accepted: Enrolment, observed: Observed, cause: str) -> Explanation:
     became, details = observed.enrolment, []
     if gap:
         measured = f"a distance of {gap.distance:.2f} from that, where more than {gap.threshold:.2f} is a change"
-    elif observed.describes == accepted.replaces:
+    elif accepted.replaces and observed.describes == accepted.replaces:
         measured = "the behaviour that it had before that"
+    elif are_stale(observed.readings.get("confirm", ())):
+        measured = "replies from a cache"
     else:
         measured = f"no usable {accepted.evidence}" + (f"; it still gives {became.evidence}" if became else "")
     if observed.notes.why_not:

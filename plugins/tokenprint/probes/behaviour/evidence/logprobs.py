@@ -16,6 +16,7 @@ _WITHIN_A_MODE = 0.08
 _TIMES_ITS_OWN_SPREAD = 3
 _CLEAR = 0.8  # Of the threshold.
 _BEYOND_HOSTS, _BEYOND_HOSTS_FOR_SHORT_REPLIES = 2, 4  # Times the threshold.
+_SHARE_OF_ODD_REPLIES = 0.25
 _FEWEST_REPLIES = 3
 
 
@@ -70,8 +71,13 @@ def gap(enrolment: Enrolment, fresh: Traces) -> Gap | None:
     short = median(len(steps_in(traces[0])) for traces in known.values()) < _SHORT
     threshold = max(_FLOOR_FOR_SHORT_REPLIES if short else _FLOOR, _TIMES_ITS_OWN_SPREAD * enrolment.spread)
     distance = median(distances)
+    by_text = greedy.gap(enrolment, fresh)
+    if distance <= threshold and by_text and by_text.is_wide:
+        return None  # Values that stay put while the text changes are not the model's.
     if short:
         is_wide = distance > _BEYOND_HOSTS_FOR_SHORT_REPLIES * threshold
     else:  # Hosts can differ by much in the unlikely tokens, while their text stays alike.
         is_wide = distance > _BEYOND_HOSTS * threshold and greedy.are_far_apart(enrolment.replies, fresh)
-    return Gap(distance, threshold, distance <= _CLEAR * threshold, is_wide)
+    odd_replies = sum(each > threshold for each in distances)
+    is_clear = distance <= _CLEAR * threshold and odd_replies <= _SHARE_OF_ODD_REPLIES * len(distances)
+    return Gap(distance, threshold, is_clear, is_wide)

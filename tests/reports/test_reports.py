@@ -34,8 +34,8 @@ def test_text_from_users_and_endpoints_stays_text(suite):
     with (suite.root / "reports/report.csv").open(encoding="utf-8-sig", newline="") as file:
         [row] = csv.DictReader(file)
     assert (row["id"], row["provider"], row["digits-thirty"]) == (f"lab/{name}", r"'=HYPERLINK(1)\x1b[2J", "11")
-    [line] = [line for line in (suite.root / "reports/report.md").read_text().splitlines() if line.startswith("| lab/")]
-    assert (line.count("|"), set("<[@") & set(line), "http://" in line) == (11, set(), False)
+    heading, _, line = [line for line in (suite.root / "reports/report.md").read_text().splitlines() if line[:1] == "|"]
+    assert (line.count("|"), set("<[@") & set(line), "http://" in line) == (heading.count("|"), set(), False)
     assert (
         ElementTree.parse(suite.root / "junit.xml").find(".//property[@name='tokenprint.id']").get("value")
         == f"lab/{name}"

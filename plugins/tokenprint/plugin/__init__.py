@@ -47,6 +47,24 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
     return loaded
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_cmdline_main(config: pytest.Config) -> int | None:
+    """A plan is printed in place of a test session, as `--markers` is. Stopping a session would look like a crash."""
+    request = options.Request.of(config)
+    if not (request.plan and (root := suite_root(config))) or config.option.help:
+        return None
+    from tokenprint.plugin.opening import print_plan
+
+    config.hook.pytest_configure.call_historic(kwargs={"config": config})
+    try:
+        print_plan(config, root, request)
+    except pytest.exit.Exception:
+        return pytest.ExitCode.INTERRUPTED
+    finally:
+        config.hook.pytest_unconfigure(config=config)
+    return pytest.ExitCode.OK
+
+
 def pytest_configure(config: pytest.Config) -> None:
     for marker in _MARKERS:
         config.addinivalue_line("markers", marker)

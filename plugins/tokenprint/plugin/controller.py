@@ -2,39 +2,26 @@
 
 import json
 import tempfile
-from collections.abc import Generator, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Generator
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from tokenprint.api.session import Session
 from tokenprint.errors import TokenprintError
 from tokenprint.plugin.collection import REPORT_FILE, Collector, Manifest
+from tokenprint.plugin.opening import open_session, plain_errors
 from tokenprint.plugin.outcomes import Results, missing_modules
+from tokenprint.plugin.telling import forget_accepted, tell
 from tokenprint.plugin.unshown import report_failure, unshown_problems
 from tokenprint.probes import Occasion
+from tokenprint.reports.summary import UNFINISHED
 from tokenprint.reports.terminal import render_terminal
-from tokenprint.store.folder import CONTROLS
-from tokenprint.store.outputs import PUBLISHED, SITE, is_writable, write_shard
-from tokenprint.suite import Suite
+from tokenprint.store.folder import CONTROLS, MODELS_FILE, Folder
+from tokenprint.store.outputs import PUBLISHED, SITE, SUMMARY, is_writable, write_shard, write_summary
 from tokenprint.verdicts.gate import Outcomes, judge
 from tokenprint.verdicts.schema import Report
-from tokenprint.wire import BUILT_IN_FORMATS
-
-_INTERRUPTED = "Interrupted. The models that finished are kept; `pytest --measure-resume` measures the rest."
-
-
-@contextmanager
-def _plain_errors() -> Iterator[None]:
-    """No traceback: users need none, and with -l one could show a key."""
-    try:
-        yield
-    except (TokenprintError, OSError) as error:
-        raise pytest.UsageError(str(error)) from None
-    except KeyboardInterrupt:
-        raise pytest.exit.Exception(_INTERRUPTED, pytest.ExitCode.INTERRUPTED) from None
 
 
 class Controller:
@@ -50,10 +37,11 @@ class Controller:
         self._started = False
         self._final: Report | None = None
         self._where: str | None = None
+        self._summary: str | None = None
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self) -> None:
-        with _plain_errors():
+        with plain_errors():
             try:
                 self._open_the_suite()
             except TokenprintError as error:
@@ -63,17 +51,16 @@ class Controller:
 
     def _open_the_suite(self) -> None:
         config, request = self._config, self._request
-        formats = {wire.name: wire for wires in config.hook.pytest_tokenprint_wire_formats() for wire in wires}
-        probes = [probe for probes in config.hook.pytest_tokenprint_probes() for probe in probes]
-        self._session = session = Session(Suite.open(self._root, BUILT_IN_FORMATS | formats), probes)
-        if not (request.measure or request.plan) or self._only_looking:
+        measuring = request.measure and not self._only_looking
+        if measuring and (self._root / MODELS_FILE).exists():
+            # However this run ends, it must leave neither the last run's summary nor an empty one.
+            with suppress(OSError):
+                write_summary(Folder(self._root), UNFINISHED)
+        self._session = session = open_session(config, self._root)
+        if not measuring:
             session.read_models()
         else:
             config.hook.pytest_tokenprint_before_measuring(config=config)
-            if request.plan:
-                session.list_for_a_plan()
-                print("\n".join(session.plan(request.wants, Occasion(quick=request.quick), request.budget)))
-                pytest.exit("nothing was measured", pytest.ExitCode.OK)
             with session.suite.folder.locked():
                 session.refresh_models(request.wants)
         session.require_models(request.models)
@@ -126,7 +113,7 @@ class Controller:
                 f"pytest collected none of the tests in {self._root / CONTROLS}. "
                 "Let `python_files`, `norecursedirs` and `collect_ignore` admit them."
             )
-        with _plain_errors(), session.suite.folder.locked(writing=request.measure or request.accept):
+        with plain_errors(), session.suite.folder.locked(writing=request.measure or request.accept):
             self._started = True
             if request.measure and (selected or not (self._shard_is_empty or missing)):
                 session.measure(selected, Occasion(quick=request.quick), request.budget, resume=request.resume)
@@ -199,12 +186,23 @@ class Controller:
             self._where = f"No report was written, since {folder.root} is read-only."
             return judge(report, outcomes)
         report = session.conclude(report, outcomes)
-        if request.shard:
-            with folder.locked():
+        with folder.locked():
+            self._summarise(report, outcomes)
+            if request.shard:
                 write_shard(folder, [id for id in self._collector.models if not request.in_shard(id)])
         label, site = ("published", PUBLISHED) if session.published else ("report", SITE)
         self._where = f"{label}: {folder.root / site / 'index.html'}"
         return report
+
+    def _summarise(self, report: Report, outcomes: Outcomes) -> None:
+        folder, request = self._session.suite.folder, self._request
+        if request.measure:
+            failed = self._results.failed_own_tests(self._collector.manifest, report)
+            failures = [*outcomes.failures, *(f"The test {test} fails." for test in failed)]
+            self._summary = tell(folder, report, [each for each in report.models if request.wants(each.id)], failures)
+        else:
+            write_summary(folder, "")  # A replay learns nothing new.
+            forget_accepted(folder, report, self._session.accepted)
 
     def _add_junit_properties(self, report: Report) -> None:
         properties = {"gate": report.gate.state} | {
@@ -227,6 +225,8 @@ class Controller:
             terminalreporter.line(f"accepted: {', '.join(self._session.accepted) or 'nothing new'}")
             if self._request.measure and any("changed" in model.codes for model in report.models):
                 terminalreporter.line(
-                    "A change that this run found is not accepted unseen. Read it, then accept again."
+                    "This run found a change, and did not accept it. Read it above, then accept in a run of its own."
                 )
+        if self._summary is not None:
+            terminalreporter.line(f"new since the run before: {self._root / SUMMARY if self._summary else 'nothing'}")
         terminalreporter.line(self._where or "")

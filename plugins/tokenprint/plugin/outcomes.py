@@ -9,6 +9,7 @@ from tokenprint.plugin.collection import Manifest
 from tokenprint.store import Folder
 from tokenprint.store.folder import CONTROLS
 from tokenprint.verdicts.gate import Outcomes
+from tokenprint.verdicts.schema import Report
 
 _WORST_FIRST: tuple[State, ...] = ("fail", "pending", "pass")
 
@@ -35,6 +36,12 @@ class Results:
             self.states.setdefault(report.nodeid, "pending")
         elif report.when == "call":
             self.states.setdefault(report.nodeid, "pass")
+
+    def failed_own_tests(self, manifest: Manifest, report: Report) -> list[str]:
+        """The suite's tests that failed, less those that only repeat what the report says."""
+        failing = {control.name for control in report.controls if control.state == "fail"}
+        own = (t for t in manifest.selected if t not in manifest.checks and manifest.controls.get(t) not in failing)
+        return [test for test in own if self.states.get(test) == "fail"]
 
     def _controls(self, manifest: Manifest, known: Collection[str]) -> dict[str, State]:
         controls = {}

@@ -2,7 +2,8 @@
 
 from importlib.resources import files
 
-from tokenprint.reports.tables import render_csv, render_markdown
+from tokenprint.reports.job_page import render_markdown
+from tokenprint.reports.tables import render_csv
 from tokenprint.verdicts.schema import Report
 
 SCHEMA_FILE = "report.schema.json"

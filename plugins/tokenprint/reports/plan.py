@@ -20,7 +20,7 @@ def describe_plan(
     total = _row("total" if each_model else f"{len(jobs)} models", "", [step for job in jobs for step in job.steps])
     lines = aligned([("model", "check", "requests", "tokens", "cost"), *rows, total])
     lines.append(f"The budget is ${budgets.dollars.limit:g}.")
-    lines.append("An unknown vocabulary or odd counts take more requests, and may be followed by the echo.")
+    lines.append("A model takes more requests than this if its vocabulary is unknown or its counts are odd.")
     if unpriced := sum(job.steps[0].cost is None for job in jobs):
         lines.append(
             f"{unpriced} of {len(jobs)} models have no known price. Together they may bill {budgets.tokens.limit:g} "

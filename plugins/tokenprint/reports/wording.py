@@ -1,7 +1,7 @@
 """Phrases that several outputs share."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from tokenprint.findings import some_of, when
 from tokenprint.verdicts.schema import ModelVerdict, Report
@@ -75,20 +75,54 @@ def measured_when(model: ModelVerdict) -> str:
     return ", ".join([when(model.measured_at), *kinds])
 
 
+def behaviour_of(model: ModelVerdict) -> str:
+    if not (behaviour := model.behaviour):
+        return ""
+    return f"{behaviour.outcome}, now as {behaviour.resembles}" if behaviour.resembles else behaviour.outcome
+
+
+def about_behaviour(report: Report) -> list[str]:
+    """What the behaviour probe can tell apart in this suite."""
+    if not (power := report.behaviour):
+        return []
+    pairs = some_of([" with ".join(pair) for pair in power.alike])
+    return [power.summary, *([f"These swaps would probably go unseen: {pairs}."] if pairs else [])]
+
+
+def _remarks_on_behaviour(model: ModelVerdict) -> Iterator[str]:
+    """Those that the model's notes do not already make."""
+    if not (behaviour := model.behaviour):
+        return
+    said = " ".join(model.notes)
+    if behaviour.outcome in ("changed", "undecided") and behaviour.detail not in said:
+        yield f"Its behaviour is {behaviour.outcome}: {behaviour.detail}"
+    if (peer := behaviour.same_as) and peer.detail not in said:
+        yield f"Compared with {peer.model}, the result is '{peer.outcome}': {peer.detail}"
+
+
 def remarks(models: Iterable[ModelVerdict]) -> dict[str, list[str]]:
     """Each contradiction and note once, with the models that it is true of."""
     about = defaultdict(list)
     for model in models:
-        for remark in (*model.contradictions, *model.notes):
+        for remark in (*model.contradictions, *model.notes, *_remarks_on_behaviour(model)):
             about[remark].append(model.id)
         for name, result in model.probes.items():
             about[f"Probe {name}: {result.change or result.status}. {result.summary}".strip()].append(model.id)
     return about
 
 
+def about_gate(report: Report) -> str:
+    """What the gate's state means for the reader."""
+    return {
+        "open": "The evidence passed all of tokenprint's checks on itself, so the report is published.",
+        "pending": "The report is not published yet. The reasons:",
+        "failed": "The report keeps what was measured, but draws no conclusions and is not published. The reasons:",
+    }[report.gate.state]
+
+
 def spending_of(report: Report) -> str:
     if not (spending := report.spending):
-        return "This is a replay of recorded cassettes; nothing was measured."
+        return "This is a replay of earlier recordings. Nothing was measured just now."
     unpriced = f", and {spending.unpriced_tokens:,} tokens at no known price" if spending.unpriced_tokens else ""
     spent = f"${spending.usd:.4f} of ${spending.budget_usd:g}"
     return f"This run sent {spending.requests} requests and spent {spent}{unpriced}."

@@ -1,19 +1,21 @@
-"""The `reports/` folder. All of it is derived from the evidence, and can be written again."""
+"""The `reports/` folder. It holds no evidence, and every run writes it again."""
 
 import json
 import os
 import shutil
 import stat
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from tokenprint.files import write_atomically
 from tokenprint.store.folder import EVIDENCE, MODELS_FILE, Folder
 from tokenprint.store.models import ModelFiles
+from tokenprint.store.told import files_of_marks
 
 SITE = "reports/site"
 PUBLISHED = "reports/published"
+SUMMARY = "reports/summary.txt"
 _SHARD = "reports/shard"
 
 
@@ -91,9 +93,13 @@ def write_reports(
         _replace_folder(published, publication)
 
 
-def write_shard(folder: Folder, others: Iterable[str]) -> None:
+def write_summary(folder: Folder, text: str) -> None:
+    write_atomically(folder.inside(SUMMARY), text.encode(), durable=False)
+
+
+def write_shard(folder: Folder, others: Collection[str]) -> None:
     """The stored evidence less that of other shards' models, whose stale copies would undo their updates."""
-    theirs = {place for id in others for place in ModelFiles(folder, id).places}
+    theirs = {place for id in others for place in ModelFiles(folder, id).places} | files_of_marks(folder, others)
     paths = (path for top in EVIDENCE for path in (folder.root / top).rglob("*") if path.is_file())
     files = (path.relative_to(folder.root).as_posix() for path in paths)
     own = [file for file in files if not {file, file.rpartition("/")[0]} & theirs]

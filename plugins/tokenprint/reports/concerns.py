@@ -1,0 +1,146 @@
+"""What is wrong with each model, in a sentence each. The terminal, the Markdown and the summary all say these."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from tokenprint.reports.wording import counts_as, is_checked, is_contradicted
+from tokenprint.verdicts.schema import ModelVerdict, PastChange
+from tokenprint.verdicts.standing import LATEST_ATTEMPT_FAILED
+
+KINDS = {
+    "changed": ("has changed", "have changed"),
+    "contradicted": ("is not what it is sold as", "are not what they are sold as"),
+    "unlike": ("does not behave as the model that it should", "do not behave as the models that they should"),
+    "faked-counts": ("reports counts that are not its own", "report counts that are not their own"),
+    "unchecked": ("could not be checked", "could not be checked"),
+    "failing": ("fails a check", "fail a check"),
+    "behaviour-unchecked": ("could not be checked for behaviour", "could not be checked for behaviour"),
+    "undecided": ("cannot be confirmed as what it should be", "cannot be confirmed as what they should be"),
+}
+"""What is said of one model and of several, gravest first."""
+
+_CAUSES = {
+    "tokenizer": "it uses another vocabulary",
+    "model": "the endpoint gives it another model's name",
+    "template": "its chat template or hidden prompt has another length",
+    "provider": "another provider serves it, and counts differently",
+    "accounting": "its tokens are counted in another way",
+    "behaviour": "it answers differently",
+    "evidence": "the endpoint gives other evidence of its behaviour",
+}
+
+_GRAVER_THAN_AN_OUTAGE = ("departed", "newer-files", "damaged-record", "damaged-cassette")
+
+
+class Concern(NamedTuple):
+    kind: str
+    about: str
+    """What sets it apart from another of its kind. It stays the same from run to run, as the text may not."""
+    text: str
+    """The rest of a sentence that begins with the model's id."""
+    cause: str | None = None
+    """For a change, its cause."""
+
+
+def _concern(kind: str, about: str, detail: str) -> Concern:
+    return Concern(kind, about, f"{KINDS[kind][0]}: {detail.rstrip('.')}.")
+
+
+def _cause_in_words(cause: str) -> str:
+    return _CAUSES.get(cause, f'the cause is given as "{cause}"')
+
+
+def one_for_each_day(changes: Iterable[PastChange]) -> list[PastChange]:
+    """Several probes can see one swap. The first of them speaks for the rest."""
+    first: dict[object, PastChange] = {}
+    for change in changes:
+        first.setdefault((change.cause, change.time.date()), change)
+    return list(first.values())
+
+
+def about_change(model: ModelVerdict, change: PastChange) -> Concern:
+    text = (
+        f"changed on {change.time:%Y-%m-%d}: {_cause_in_words(change.cause)}. "
+        f"Before: {change.before.rstrip('.')}. After: {change.after.rstrip('.')}."
+    )
+    return Concern("changed", change.cause, text + _resemblance(model, change.cause), change.cause)
+
+
+def _resemblance(model: ModelVerdict, cause: str) -> str:
+    other = model.behaviour.resembles if model.behaviour and cause == "behaviour" else None
+    return f" It now behaves as {other}." if other else ""
+
+
+def _unaccepted_changes(model: ModelVerdict) -> Iterator[Concern]:
+    """`change` holds only one cause, so each probe's own result is read too."""
+    details = {result.change: result.summary for result in model.probes.values()}
+    if model.behaviour and (model.behaviour.outcome == "changed" or model.change == "evidence"):
+        details["evidence" if model.change == "evidence" else "behaviour"] = model.behaviour.detail
+    if model.change == "tokenizer" and counts_as(model):
+        details["tokenizer"] = f"It now counts as {counts_as(model)}"
+    for cause in dict.fromkeys([model.change, *details]):
+        if cause and cause not in ("new", "unchanged"):
+            detail = ". ".join(filter(None, (_cause_in_words(cause), details.get(cause))))
+            text, resemblance = _concern("changed", cause, detail).text, _resemblance(model, cause)
+            yield Concern("changed", cause + resemblance, text + resemblance, cause)
+
+
+def was_passed_by(model: ModelVerdict) -> bool:
+    """Whether the run left a catalogue's model for a later one, as it does when the budget is spent."""
+    return not model.strict and not {"skipped", "skipped-now"}.isdisjoint(model.codes)
+
+
+def _lack_of_evidence(model: ModelVerdict) -> Concern | None:
+    if model.status in ("inherited", "excluded"):
+        return _concern("unchecked", "vanished", "it is no longer listed") if "vanished" in model.codes else None
+    if model.status == "unreachable":
+        graver = next((code for code in _GRAVER_THAN_AN_OUTAGE if code in model.codes), None)
+        return _concern("unchecked", graver or "unreachable", model.reason)
+    if not {LATEST_ATTEMPT_FAILED, "skipped-now"}.isdisjoint(model.codes):
+        return _concern(
+            "unchecked", "unreachable", "the latest attempt failed or was skipped, so an older result is shown"
+        )
+    if "stale" in model.codes:
+        return _concern("unchecked", "stale", "its last measurement is not known to be within `max_age_days`")
+    if model.status == "unmeasurable" and not is_checked(model):
+        return _concern("unchecked", model.fault or "", f"its token counts prove nothing ({model.reason.rstrip('.')})")
+    if not (is_checked(model) or is_contradicted(model)):
+        return _concern("unchecked", "unproven", model.sold_as.detail if model.sold_as else model.reason)
+    return None
+
+
+def _against_claims(model: ModelVerdict) -> Iterator[Concern]:
+    sale, echo, behaviour = model.sold_as, model.echo, model.behaviour
+    if sale and sale.outcome == "contradicts":
+        yield _concern("contradicted", sale.label, sale.detail)
+    elif echo and echo.outcome == "disagrees":
+        yield _concern("faked-counts", "", echo.detail)
+    if behaviour and (peer := behaviour.same_as) and peer.outcome == "contradicted":
+        yield Concern("unlike", peer.model, f"does not behave as {peer.model} does: {peer.detail.rstrip('.')}.")
+
+
+def _open_questions(model: ModelVerdict) -> Iterator[Concern]:
+    behaviour = model.behaviour
+    if behaviour and behaviour.outcome == "undecided":
+        yield _concern("behaviour-unchecked", "", behaviour.detail)
+    if model.sold_as and model.sold_as.outcome == "undecided" and "expect" not in model.problems:
+        yield _concern("undecided", model.sold_as.label, model.sold_as.detail)
+    if behaviour and behaviour.same_as and behaviour.same_as.outcome == "undecided":
+        yield _concern("undecided", behaviour.same_as.model, behaviour.same_as.detail)
+
+
+def _other_failures(model: ModelVerdict, kinds: Iterable[str]) -> Iterator[Concern]:
+    """No failed check goes unsaid, whichever probe or rule it comes from."""
+    check_of = {"changed": "accepted", "contradicted": "expect", "unlike": "expect", "unchecked": "measurable"}
+    explained = {check_of.get(kind) for kind in kinds}
+    for check, problem in model.problems.items():
+        if check not in explained:
+            yield _concern("failing", check, problem.partition("\n")[0])
+
+
+def concerns_of(model: ModelVerdict) -> list[Concern]:
+    """Gravest first. The list is empty only where the model was checked, and nothing stands against it."""
+    lack = _lack_of_evidence(model)
+    found = [*_unaccepted_changes(model), *_against_claims(model), *([lack] if lack else [])]
+    found += _other_failures(model, [each.kind for each in found])
+    return found if lack or model.status in ("inherited", "excluded") else [*found, *_open_questions(model)]

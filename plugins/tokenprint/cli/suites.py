@@ -7,6 +7,13 @@ import click
 from tokenprint.cli import options
 
 
+def _pass_secrets(folder: Path) -> None:
+    from tokenprint.scaffold.workflows import pass_secrets
+
+    if names := pass_secrets(folder):
+        click.echo(f"The nightly workflow now passes on these repository secrets. Create them: {', '.join(names)}.")
+
+
 @click.command()
 @click.argument("folder", metavar="DIR", type=options.FOLDER)
 @click.option("--example", is_flag=True, help="A suite that measures the built-in lab, with no key.")
@@ -14,12 +21,22 @@ from tokenprint.cli import options
 def init(folder: Path, example: bool, workflows: bool) -> None:
     """Write a suite into DIR, overwriting nothing."""
     from tokenprint.scaffold import write_suite
+    from tokenprint.scaffold.workflows import is_measured_nightly
 
     written = write_suite(folder, example=example, workflows=workflows)
     for path, is_new in written.items():
         click.echo(f"{'wrote' if is_new else 'kept '} {path}")
+    if workflows and not is_measured_nightly(folder):
+        click.echo(
+            "The workflows that were kept are for another folder. Copy them, and name this folder in the copies."
+        )
+    elif workflows:
+        _pass_secrets(folder)
+        click.echo("The workflows need the repository variable TOKENPRINT_SOURCE: what pip should install.")
     if not written.get(folder / "pytest.ini"):
         click.echo('\nMake sure that the pytest settings in that folder hold: tokenprint_suite = "."')
+    if not written[folder / "models.toml"]:
+        return
     first = "" if example else "add a model with `tokenprint add ENDPOINT/MODEL`, and "
     click.echo(f"\nNext, in {folder}: {first}run `pytest --measure`.")
     click.echo("To run it from a larger project, set the ini option tokenprint_suite there to this folder.")
@@ -37,6 +54,7 @@ def add(name: str, suite: Path, **settings: str | None) -> None:
 
     added = add_model(name, {key: value for key, value in settings.items() if value}, suite=suite)
     click.echo(f"Added {added}. Measure it with `pytest --measure`.")
+    _pass_secrets(suite)
 
 
 @click.command()

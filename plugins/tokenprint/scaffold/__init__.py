@@ -5,6 +5,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from tokenprint.errors import TokenprintError
+from tokenprint.scaffold.workflows import WORKFLOWS, place_of
 
 _PYTEST_SETTINGS = ("pytest.toml", ".pytest.toml", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
 
@@ -27,12 +28,9 @@ def _suite_files(folder: Path, *, example: bool) -> Iterator[tuple[Path, str]]:
 
 
 def _workflow_files(folder: Path) -> Iterator[tuple[Path, str]]:
-    """GitHub reads workflows only at the top of the repository, which may lie above the suite."""
-    suite = folder.resolve()
-    top = next((parent for parent in (suite, *suite.parents) if (parent / ".git").exists()), suite)
-    relative = suite.relative_to(top).as_posix().replace("'", "''")
-    for name in ("tokenprint-replay.yml", "tokenprint-measure.yml"):
-        yield top / ".github" / "workflows" / name, _template(name).replace("SUITE_FOLDER", relative)
+    workflows, suite = place_of(folder)
+    for name in WORKFLOWS:
+        yield workflows / name, _template(name).replace("SUITE_FOLDER", suite)
 
 
 def write_suite(folder: Path, *, example: bool = False, workflows: bool = False) -> dict[Path, bool]:

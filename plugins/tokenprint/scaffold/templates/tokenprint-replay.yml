@@ -15,10 +15,10 @@ jobs:
       run:
         working-directory: 'SUITE_FOLDER'
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v6
+      - uses: actions/setup-python@v7
         with:
           python-version: '3.12'
       - name: Install tokenprint

@@ -202,7 +202,7 @@ def test_a_second_backend_once_caught_stands_until_accepted(suite):
         suite.run("--measure")
         suite.serve("a", "llama3")
         assert suite.run("--measure").ret == status
-        assert "counts were unsound" in " ".join(suite.model("a")["notes"])
+        assert "counts were unusable" in " ".join(suite.model("a")["notes"])
     assert suite.run("--accept-fingerprints").ret == 0
 
 

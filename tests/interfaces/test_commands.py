@@ -50,7 +50,7 @@ def test_references_lists_the_library():
 
 def test_compare_references_models_and_someone_elses_report(suite, tmp_path):
     suite.open_gate()
-    assert "50 of 50 shared clean rows are equal" in run("compare", "lab/a", "llama3").output
+    assert "50 of 50 rows are equal" in run("compare", "lab/a", "llama3").output
     theirs = f"{suite.root}/reports/published#lab/c"
     assert tokenprint.compare(theirs, "qwen2", suite=tmp_path).differing == []
     assert tokenprint.compare("lab/a", theirs).rows["digits-thirty"] == (11, 31)

@@ -44,7 +44,7 @@ def describe_identification(verdict: "ModelVerdict") -> str:
     facts = [
         *sale,
         *users,
-        ("overhead", f"{' or '.join(map(str, verdict.overheads))} tokens"),
+        ("overhead", f"{' or '.join(map(str, verdict.overheads))} tokens are added to every request"),
         *([("provider", verdict.provider)] if verdict.provider else []),
         *([] if is_contradicted(verdict) else [("confidence", f"{verdict.confidence or 'none'}. {verdict.reason}")]),
         *(("note", note) for note in verdict.notes),
@@ -57,7 +57,7 @@ def describe_comparison(comparison: "Comparison", first: str, second: str, *, as
     if as_json:
         return json.dumps({"equal": shared - len(differing), "shared": shared, "rows": comparison.rows})
     rows = [(id, *costs, "differs" if id in differing else "") for id, costs in comparison.rows.items()]
-    summary = f"{shared - len(differing)} of {shared} shared clean rows are equal."
+    summary = f"{shared - len(differing)} of {shared} rows are equal. A row is the token count of one test string."
     return "\n".join([*aligned([("row", first, second, ""), *rows]), "", summary])
 
 

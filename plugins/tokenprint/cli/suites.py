@@ -17,9 +17,9 @@ def _pass_secrets(folder: Path) -> None:
 @click.command()
 @click.argument("folder", metavar="DIR", type=options.FOLDER)
 @click.option("--example", is_flag=True, help="A suite that measures the built-in lab, with no key.")
-@click.option("--github-actions", "workflows", is_flag=True, help="Also write workflows that replay and measure.")
+@click.option("--github-actions", "workflows", is_flag=True, help="Also write GitHub workflows that check every night.")
 def init(folder: Path, example: bool, workflows: bool) -> None:
-    """Write a suite into DIR, overwriting nothing."""
+    """Create a suite, a folder of models to watch. No file is overwritten."""
     from tokenprint.scaffold import write_suite
     from tokenprint.scaffold.workflows import is_measured_nightly
 
@@ -44,7 +44,7 @@ def init(folder: Path, example: bool, workflows: bool) -> None:
 
 @click.command()
 @click.argument("name", metavar="ENDPOINT/MODEL")
-@click.option("--expect", help="A reference's name, a hub repository or a tokenizer file.")
+@click.option("--expect", help="Its right vocabulary: a name from `references`, a hub repository or a file.")
 @click.option("--family", help="The family that the model is sold as.")
 @click.option("--provider", help="The provider to pin, on a gateway that has several.")
 @options.suite
@@ -73,7 +73,7 @@ def rename(old: str, new: str, suite: Path) -> None:
 @click.argument("id")
 @options.suite
 def remove(id: str, suite: Path) -> None:
-    """Take a model out of models.toml, and delete its cassettes and its fingerprint."""
+    """Take a model out of models.toml, and delete all that was recorded of it."""
     from tokenprint.api import editing
 
     deleted = editing.remove(id, suite=suite)
@@ -100,7 +100,7 @@ def add_reference(name: str, source: str, suite: Path) -> None:
 @options.suite
 @options.as_json
 def compare(first: str, second: str, suite: Path, as_json: bool) -> None:
-    """Compare two fingerprints row by row.
+    """Compare two models' token counts, test string by test string.
 
     A and B are each a reference, a model's id in the suite, or PATH#ID for a model in any report.json.
     """

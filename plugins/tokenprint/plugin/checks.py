@@ -15,7 +15,7 @@ def check_model(model: "ModelVerdict", check: "Check") -> None:
     if problem := model.problems.get(check):
         if model.strict:
             pytest.fail(problem, pytrace=False)
-        pytest.skip(f"news: {problem.splitlines()[0]}")
+        pytest.skip(f"reported without failing: {problem.splitlines()[0]}")
     if model.status != "measured":
         declared = f", as declared: {model.exception}" if model.exception and model.status == "unmeasurable" else ""
         pytest.skip(f"{model.id} is {model.status}{declared}")

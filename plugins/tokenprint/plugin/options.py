@@ -30,12 +30,12 @@ def add_options(parser: pytest.Parser) -> None:
     parser.addini("tokenprint_suite", "The folder that holds models.toml, relative to this file.", default="")
     group = parser.getgroup("tokenprint", "model fingerprints")
     for flag, meaning in (
-        ("--measure", "Measure the selected models and record cassettes. Without it, cassettes are replayed."),
-        ("--measure-quick", "Check each accepted fingerprint in 5 requests; measure in full where that fails."),
+        ("--measure", "Ask the models, and record their replies. Without it, the recordings are replayed."),
+        ("--measure-quick", "Check cheaply that each model is unchanged; measure in full where it may not be."),
         ("--measure-plan", "Print the requests, tokens and cost of measuring, and stop."),
         ("--measure-resume", "Measure only the models that an interrupted run did not finish."),
-        ("--accept-fingerprints", "Make the latest valid measurements the accepted ones."),
-        ("--require-gate", "Also fail when the publication gate is only pending."),
+        ("--accept-fingerprints", "Accept the changes that were reported, so that they no longer fail."),
+        ("--require-gate", "Also fail when the evidence is not yet enough to publish the report."),
     ):
         group.addoption(flag, action="store_true", help=meaning)
     group.addoption("--measure-budget", type=_dollars, metavar="USD", help="The cap on spending (default: 10).")

@@ -68,12 +68,13 @@ def family_control(observations: Sequence[Observation], grouping: Grouping, sett
     judged = list(filter(None, (_judge_family(each, grouping) for each in _declared_families(observations, settings))))
     failures, passes = ([line for agrees, line in judged if agrees == wanted] for wanted in (False, True))
     summary = (
-        "A declared family spans several groups. Correct `family`, or give the reason under [controls] exceptions."
+        "Models with the same `family` count with different vocabularies. Either one is not what it is sold as, or "
+        "its `family` is wrong. If there is a good reason, give it under [controls] exceptions."
         if failures
-        else f"Declared families that each measure as one group: {len(passes)}."
+        else f"Families whose models all count alike: {len(passes)}."
     )
     unsettled = "Give two measured models the same `family` in models.toml."
-    requirement = "Each declared family measures as one group, written exceptions aside."
+    requirement = "Models with the same `family` count alike, unless models.toml gives a reason."
     return _judged("family", requirement, failures, passes, summary, unsettled)
 
 
@@ -118,15 +119,16 @@ def divergence_control(observations: Sequence[Observation], settings: Controls) 
         if one.target.endpoint == other.target.endpoint:
             endpoints[parted].add(one.target.endpoint)
     summary = (
-        "Unrelated models count alike. Either one estimator counts for all of them, or one backend serves them."
+        "Unrelated models count alike. Either the endpoint makes up their counts with one estimator, "
+        "or one backend answers under several names."
         if lines[False]
-        else f"Pairs of unrelated models that diverge: {len(lines[True])}."
+        else f"Pairs of unrelated models that count differently: {len(lines[True])}."
     )
     unsettled = (
         "Measure two unrelated models, and list them under [controls] unrelated or give each its `expect`. "
-        "A pair that a gateway's own tokenizers could account for, such as two of OpenAI's, does not count."
+        "Two of OpenAI's models are not enough, since a gateway can make up their counts without asking either."
     )
-    requirement = "Unrelated models differ on at least a fifth of their shared clean rows."
+    requirement = "Unrelated models give different counts for at least a fifth of the test strings."
     control = _judged("divergence", requirement, lines[False], lines[True], summary, unsettled)
     return control, endpoints[True] - endpoints[False]
 
@@ -168,14 +170,15 @@ def reproducibility_control(
         elif runs:
             first_runs.append(min(now, runs[0].metadata.time))
     gap = settings.min_gap_hours
+    apart = f" at least {gap:g} hours apart" if gap else ""
     summary = (
-        "A model no longer reproduces. Its own failure shows the change and what to run next."
+        "A model no longer counts as it did. Its own failure shows the change and what to run next."
         if failures
-        else f"Models that reproduce across at least {gap:g} hours: {len(passes)}."
+        else f"Models that counted the same in two runs{apart}: {len(passes)}."
     )
     due = f"after {when(min(first_runs) + timedelta(hours=gap, minutes=1))}" if first_runs else "twice"
-    unsettled = f"Run `pytest --measure` {due}, for two runs at least {gap:g} hours apart."
-    requirement = f"Runs at least {gap:g} hours apart agree on every clean row."
+    unsettled = f"Run `pytest --measure` {due}, to see whether two runs{apart} agree."
+    requirement = f"A model gives the same counts in runs{apart or ' at different times'}."
     return _judged("reproducibility", requirement, failures, passes, summary, unsettled)
 
 
@@ -195,9 +198,9 @@ def corruption_control(observations: Sequence[Observation], settings: Controls) 
         if whole:
             (failures if part / whole > bound else passes).append(f"{part} of {whole} {what} (at most {bound:.0%})")
     summary = (
-        "Too much of the evidence is unsound. See each model's reason; declare a known fault with `unmeasurable`."
+        "Too many counts are missing or unusable. See each model's reason; declare a known fault with `unmeasurable`."
         if failures
-        else f"Models measured soundly: {statuses['measured']} of {len(runs)}."
+        else f"Models that gave usable counts: {statuses['measured']} of {len(runs)}."
     )
-    requirement = "Few models are unmeasurable or unreachable, and few rows are corrupt."
+    requirement = "Most models answer with usable counts, and few test strings get an impossible one."
     return _judged("corruption", requirement, failures, passes, summary, "Measure a model with `pytest --measure`.")

@@ -7,7 +7,9 @@ from tokenprint.probes.counts.reporting.observations import Observation
 from tokenprint.review.retention import LATEST_KEPT
 
 GATEWAY_CAVEAT = Finding(
-    "gateway-may-count", "Divergence has not passed on this endpoint, so the count may be the gateway's own."
+    "gateway-may-count",
+    "No two models on this endpoint have been seen to count differently, "
+    "so the count may be the gateway's own and not the model's.",
 )
 _GATEWAY_COUNTED = Finding(
     "gateway-counted",
@@ -33,7 +35,9 @@ def notes_on(observation: Observation) -> Iterator[Finding]:
     if not run.valid:
         return
     if rewriting := observation.match.rewriting:
-        yield Finding("rewriting", f"Text is rewritten before counting: {rewriting}. Those rows are set aside.")
+        yield Finding(
+            "rewriting", f"Text is rewritten before counting: {rewriting}. The strings that this affects are ignored."
+        )
     if observation.is_gateways_count:
         yield _GATEWAY_COUNTED
     yield from _on_providers(observation)
@@ -59,7 +63,7 @@ def _on_earlier_runs(observation: Observation) -> Iterator[Finding]:
     since = track.since_acceptance
     recent = [each for each in track.answers if len(since) <= LATEST_KEPT or each.stamp > since[0].stamp]
     for unsound in [each for each in recent if not each.valid][-1:]:
-        yield Finding("was-unsound", f"Its counts were unsound at {when(unsound.metadata.time)}: {unsound.reason}")
+        yield Finding("was-unsound", f"Its counts were unusable at {when(unsound.metadata.time)}: {unsound.reason}")
     before = next((each.metadata for each in reversed(track.answers) if each.stamp < run.stamp), None)
     if before and before.builds and run.metadata.builds and not set(before.builds) & set(run.metadata.builds):
         yield Finding("new-build", "Its `system_fingerprint` has changed, as it does with any update of the server.")

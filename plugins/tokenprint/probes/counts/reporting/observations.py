@@ -87,7 +87,12 @@ class Claimed:
         if expect := self.expect:
             detail = expect.detail
             if run and run.valid and expect.outcome != "undecided" and not self.by_echo:
-                detail = f"it {match(self.library, run.result.rows).describe()}; against {expect.source}: {detail}"
+                found = match(self.library, run.result.rows)
+                detail = f"it {found.describe()}"
+                if expect.outcome == "contradicted":
+                    detail += f", and {expect.detail} from {expect.source}"
+                elif found.rewriting or found.tokenizer != expect.source:
+                    detail += f"; compared with {expect.source}, it is {expect.detail}"
             return SoldAs(label=expect.source, outcome=_SALE_OUTCOMES[expect.outcome], detail=detail)
         if not (sale := sale_of(self.library, self.target)):
             return None

@@ -16,10 +16,10 @@ from tokenprint.review import Run
 
 _ROWS_SHOWN = 12
 _MEANINGS = {
-    "tokenizer": "the strings now cost what another vocabulary would charge",
-    "template": "the chat template or hidden prompt moved; the vocabulary did not",
+    "tokenizer": "it now counts the test strings as another vocabulary does",
+    "template": "the chat template or hidden prompt has another length; the vocabulary is the same",
     "provider": "another provider serves it, and counts differently",
-    "accounting": "the counts became unsound, or the text is rewritten before it is counted",
+    "accounting": "the counts became unusable, or the text is rewritten before it is counted",
     "model": "the endpoint itself now names another model",
 }
 
@@ -86,7 +86,7 @@ def findings_on_claims(claimed: Claimed, twins: list[str]) -> Iterator[Finding]:
         return
     library, rows = claimed.library, run.result.rows
     same = [f"It counts exactly as {some_of(twins)}."] if twins else []
-    either = "Either another model is served, or the serving layer counts with another vocabulary."
+    either = "Either another model is served, or the endpoint counts tokens with another model's vocabulary."
     setting = "correct its `family`" if claimed.target.family else "give it an `expect`"
     deliberate = f"If this is deliberate, {setting} in models.toml, or give the reason under [controls] exceptions."
     if claimed.by_echo:
@@ -98,7 +98,7 @@ def findings_on_claims(claimed: Claimed, twins: list[str]) -> Iterator[Finding]:
     elif expect and isinstance(claimed.expected, Reference):
         lines = [
             f"{model} contradicts expect = {expect.source!r}: it {expect.detail}",
-            f"The measured vector {match(library, rows).describe()}.",
+            f"What was measured {match(library, rows).describe()}.",
             *same,
             *row_diff(library.method, ("expected", "measured"), claimed.expected.rows, rows),
             either,
@@ -111,7 +111,7 @@ def findings_on_claims(claimed: Claimed, twins: list[str]) -> Iterator[Finding]:
 
 def on_label(library: Library, rows: Rows, label: str, published: Reference | str | None) -> str:
     """`published` is the model's own tokenizer run offline, or why it could not be."""
-    finding = f"The fingerprint contradicts its label, {label}."
+    finding = f"Its counts contradict its label in the catalogue, {label}."
     if published is None:
         return f"{finding} No published tokenizer is named, so nothing shows which of them is wrong."
     if isinstance(published, str):
@@ -129,7 +129,8 @@ def on_label(library: Library, rows: Rows, label: str, published: Reference | st
 
 def two_backends(model: str, run: Run[Measurement]) -> Finding:
     text = (
-        f"{model} was served by two backends at {when(run.metadata.time)}, so it was not accepted."
+        f"{model} was served by two backends at {when(run.metadata.time)}: its requests were counted with two "
+        "vocabularies. So no fingerprint was accepted for it."
         f"\n  If that is over: {command('--accept-fingerprints', model)}"
     )
     return Finding("two-backends", text, "accepted")

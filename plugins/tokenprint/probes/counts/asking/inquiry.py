@@ -46,7 +46,9 @@ class CountsInquiry(Inquiry):
         for asks in self._strategy.steps(brief.quick, brief.overheads):
             yield [Question(ask.message(brief.method), ask.role, provider=ask.provider) for ask in asks]
             if error := self._error_on_every_pack():
-                raise Stopped("refused", f"{error} [every long message is refused, so no row can be proven]")
+                raise Stopped(
+                    "refused", f"{error} [every long message is refused, so the counts cannot be cross-checked]"
+                )
 
     def hear(self, question: Question, reply: Mapping[str, Any]) -> None:
         ask = ask_of(question.role, len(self._brief.method.strings))

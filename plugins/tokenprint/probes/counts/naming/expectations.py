@@ -41,7 +41,7 @@ class Expectations:
         if source not in self._known:
             library = self._suite.library_for(self._method)
             stored = None if library.find(source) else read_expectation(self._suite.folder, source, self._method)
-            never_run = f"{source} has not been run over the strings yet; `pytest --measure` does that."
+            never_run = f"{source} has not been loaded yet; `pytest --measure` does that."
             from_store = stored.reference() if stored and stored.rows else None
             self._known[source] = from_store or self._in_library(source) or (stored and stored.unavailable) or never_run
         return self._known[source]

@@ -102,7 +102,7 @@ def check_expectation(library: Library, rows: Rows, expected: Reference) -> tupl
     method, moved, found = library.method, moved_from(rows, expected), match(library, rows)
     clean = len(rows) - rows.count(None)
     if len(found.references) > 1 and not moved_rows(found.rows, expected.rows):
-        return "undecided", f"{found.describe()}, and the rows that would part them could not be read"
+        return "undecided", f"{found.describe()}, and the test strings that tell them apart could not be counted"
     if not moved:
         return "matches", f"equal on {clean} of {clean} rows"
     differs = f"differs on {len(moved)} of {clean} rows"

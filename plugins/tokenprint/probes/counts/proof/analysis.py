@@ -34,5 +34,5 @@ class Analysis:
 def too_many_corrupt(rows: Rows, *, final: bool) -> Analysis | None:
     if (corrupt := rows.count(None)) <= MOST_CORRUPT_ROWS:
         return None
-    detail = f"{corrupt} of {len(rows)} rows had no plausible count"
+    detail = f"{corrupt} of {len(rows)} test strings had no plausible count"
     return Analysis(rows, fault="corrupt-rows", detail=detail, final=final, rows_in_doubt=True)

@@ -162,7 +162,7 @@ def _not_additive(unproven: Analysis, tally: Tally, failed_packs: dict[Key, int]
     cost = pack_cost(key, unproven.rows) or 0
     detail = (
         f"the counts repeat but do not add up: the checksum failed on {len(failed_packs)} of {packs} "
-        f"packs (one cost {cost + gap} tokens where its rows sum to {cost})"
+        f"messages that join several test strings (one cost {cost + gap} tokens where its parts sum to {cost})"
     )
     return replace(unproven, fault="not-additive", detail=detail, final=reread and len(failed_packs) > packs / 2)
 
@@ -173,10 +173,12 @@ def _unsettled(unproven: Analysis, tally: Tally, spreads: dict[Key, int], wild: 
     two_ways = all(len(set(counts)) <= 2 for counts in tally.plausible.values())
     ratios = {round(max(counts) / (min(counts) or 1), 1) for key, counts in tally.plausible.items() if key in spreads}
     if many_amounts and two_ways and len(ratios) != 1:
-        detail = f"{len(spreads)} messages were each counted in two ways, by amounts that no overhead explains"
+        detail = (
+            f"{len(spreads)} messages were each counted in two ways, by amounts that a hidden prompt cannot explain"
+        )
         return replace(unproven, fault="two-backends", detail=detail, final=True)
     detail = (
-        f"repeated readings did not settle: {len(spreads) + wild} messages changed their count, "
+        f"the counts did not settle: {len(spreads) + wild} messages changed theirs when they were sent again, "
         "as with noisy accounting or a second backend"
     )
     return replace(unproven, fault="unstable", detail=detail, final=many_amounts)
@@ -186,5 +188,5 @@ def _proven(tally: Tally, fit: _Fit) -> Analysis:
     analysis = with_overheads(tally, fit.rows, fit.overheads, _READINGS_THAT_SHOW_A_STEP)
     notes = analysis.notes
     if strays := len(fit.strays) + fit.wild:
-        notes += (f"{strays} of {len(tally.counts)} readings fitted nothing else and did not recur.",)
+        notes += (f"{strays} of {len(tally.counts)} counts were odd, did not recur, and are ignored.",)
     return replace(analysis, steady=fit.steady, strays=strays, notes=notes)

@@ -65,10 +65,12 @@ def analyse_bare(tally: Tally) -> Analysis:
     if corrupt := too_many_corrupt(rows, final=False):
         return corrupt
     if len(seen[()]) < 2:
-        return unsound("unstable", "the baselines before and after the strings disagree", final=False)
+        return unsound(
+            "unstable", "one short message was counted differently at the start and the end of the run", final=False
+        )
     agrees, has_a_split = _checksum(tally, seen, rows)
     if not agrees:
-        detail = "the counts do not add up: the checksum packs disagree with their rows or with each other"
+        detail = "the counts do not add up: test strings cost another amount together than apart (the checksum)"
         return unsound("not-additive", detail, final=has_a_split)
-    notes = ("The overhead stepped during the run, so every row was read again.",) if step_at else ()
+    notes = ("The overhead stepped during the run, so every string was sent again.",) if step_at else ()
     return Analysis(rows, (closing,), steady=not step_at, notes=notes)

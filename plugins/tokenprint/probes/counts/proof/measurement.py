@@ -50,7 +50,7 @@ def moved_rows(first: Rows, second: Rows) -> list[int]:
 
 def analyse(tally: Tally) -> Analysis:
     if len(tally.baselines) < 2:
-        detail = "the replies held no usable prompt-token count for the baseline"
+        detail = "the replies held no usable prompt-token count, even for the shortest message"
         return Analysis((None,) * len(tally.method.strings), fault="no-counts", detail=detail, final=True)
     analysis = analyse_anchored(tally) if tally.method.additive else analyse_bare(tally)
     if not analysis.fault and (estimator := estimator_behind(tally.method, analysis.rows)):
@@ -64,7 +64,11 @@ def derive(method: Method, readings: Sequence[Reading], *, confirming: Rows | No
     if confirming is None:
         analysis = analyse(tally)
     else:
-        unconfirmed = Analysis(confirming, fault="not-additive", detail="the packs do not confirm the fingerprint")
+        unconfirmed = Analysis(
+            confirming,
+            fault="not-additive",
+            detail="the counts of a short check do not fit the vocabulary that it set out to confirm",
+        )
         analysis = confirm(tally, confirming) or unconfirmed
     row_providers = {
         method.ids[row]: sorted(providers)
@@ -110,7 +114,7 @@ def _oddities(tally: Tally, readings: Sequence[Reading]) -> list[str]:
     if blank := sum(reading.tokens is None and not reading.error for reading in readings):
         notes.append(f"{blank} replies had a zero or missing count, and were asked again.")
     if others := sorted({name for names in tally.providers.values() for name in names} - {tally.provider}):
-        notes.append(f"Routing moved to {', '.join(others)}; its own overhead was taken off those counts.")
+        notes.append(f"Some requests went to {', '.join(others)}, whose own overhead was allowed for.")
     if odd := next((reading for reading in readings if reading.tokens and reading.cached > reading.tokens), None):
         notes.append(
             f"A reply gave {odd.cached} cached tokens for a prompt of {odd.tokens}; the prompt count is used as is."

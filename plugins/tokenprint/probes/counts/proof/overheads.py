@@ -26,6 +26,6 @@ def with_overheads(tally: Tally, rows: Rows, readings_at: Counter[int], window: 
         notes.append(f"The overhead stepped from {overhead[opening]} to {overhead[levels[0]]} during the run.")
     elif len(levels) > 1:
         values = " and ".join(str(overhead[level]) for level in sorted(levels))
-        notes.append(f"The overhead flips between {values}; the rows come from repeated readings.")
+        notes.append(f"The overhead flips between {values}; requests were repeated to allow for that.")
     total = sum(readings_at[level] for level in levels)
     return Analysis(rows, tuple(levels), notes=tuple(notes), shares=tuple(readings_at[each] / total for each in levels))

@@ -145,7 +145,7 @@ def test_awkward_ids_get_short_distinct_portable_file_names(suite):
     for name in names:
         suite.add(name)
     assert suite.run("--measure").ret == 0
-    folders = [path.name for path in (suite.root / "cassettes").iterdir()]
+    folders = [path.name for path in (suite.root / "cassettes").glob("[!_]*")]
     assert len({name.lower() for name in folders}) == len(names)
     assert all(re.fullmatch(r"[a-z0-9-]{12,60}", name) for name in folders)
 

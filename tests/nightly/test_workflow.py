@@ -101,7 +101,7 @@ def test_news_that_could_not_be_delivered_is_told_the_next_night(github, lab, we
     github.vars["TOKENPRINT_ISSUE"] = "false"
     lab.models["listed"] = LabModel("llama3")
     github.run()
-    lab.models["listed"], webhook.status = LabModel("tekken"), 404
+    lab.models["listed"], webhook.status = LabModel("tekken"), 302
     assert github.run().failed == ["Measure", "Post what is new"]
     webhook.status = 200
     assert (github.run().failed, github.gh_calls()) == ([], [])

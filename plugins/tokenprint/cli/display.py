@@ -44,7 +44,7 @@ def describe_identification(verdict: "ModelVerdict") -> str:
     facts = [
         *sale,
         *users,
-        ("overhead", f"{' or '.join(map(str, verdict.overheads))} tokens are added to every request"),
+        ("overhead", f"every request gains {' or '.join(map(str, verdict.overheads))} tokens"),
         *([("provider", verdict.provider)] if verdict.provider else []),
         *([] if is_contradicted(verdict) else [("confidence", f"{verdict.confidence or 'none'}. {verdict.reason}")]),
         *(("note", note) for note in verdict.notes),

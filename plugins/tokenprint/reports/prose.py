@@ -25,7 +25,8 @@ def _word(match: re.Match[str]) -> str:
 
 def inline(value: object) -> str:
     """One line. A word that Markdown would act on is set as code, which needs no escapes."""
-    return "" if value is None else _WORD.sub(_word, printable(" ".join(str(value).split())))
+    text = "" if value is None else printable(" ".join(str(value).split()))
+    return text if escaped(text) == text else _WORD.sub(_word, text)
 
 
 def bullets(items: Iterable[str]) -> str:

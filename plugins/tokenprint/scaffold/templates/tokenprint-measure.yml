@@ -86,8 +86,9 @@ jobs:
               $text | gsub("&"; "&amp;") | gsub("<"; "&lt;") | gsub(">"; "&gt;") | gsub("\u0060"; "\u0027")
               | gsub("@"; "@\u200b") | gsub("://"; ":\u200b//")
               | {text: "tokenprint: \($run)\n```\n\(.)\n```", unfurl_links: false, unfurl_media: false}' |
-              curl --silent --show-error --fail --max-time 30 --retry 3 --output /dev/null \
-                --header 'Content-Type: application/json' --data-binary @- "$WEBHOOK"
+              curl --silent --show-error --fail --max-time 30 --retry 3 --output /dev/null --write-out '%{http_code}' \
+                --header 'Content-Type: application/json' --data-binary @- "$WEBHOOK" |
+              grep '^2' || { echo 'The webhook did not take the message. Check the secret TOKENPRINT_WEBHOOK.'; return 1; }
           }
           status=0
           if [ "$ISSUE" != false ]; then to_issue || status=1; fi

@@ -8,7 +8,7 @@ from tokenprint.review.retention import LATEST_KEPT
 
 GATEWAY_CAVEAT = Finding(
     "gateway-may-count",
-    "No two models on this endpoint have been seen to count differently, "
+    "The divergence control has not shown that this endpoint counts unrelated models differently, "
     "so the count may be the gateway's own and not the model's.",
 )
 _GATEWAY_COUNTED = Finding(

@@ -12,7 +12,7 @@ import tokenprint
 from tokenprint.probes.behaviour.schema import BehaviourPower, BehaviourVerdict, SameAs
 from tokenprint.reports.answer import answer_of
 from tokenprint.reports.job_page import render_markdown
-from tokenprint.reports.prose import inline, table
+from tokenprint.reports.plain_markdown import inline, table
 from tokenprint.reports.summary import summarise
 from tokenprint.reports.tables import render_csv
 from tokenprint.reports.terminal import render_terminal

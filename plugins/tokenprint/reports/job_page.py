@@ -6,7 +6,7 @@ from textwrap import indent
 from tokenprint.findings import some_of, when
 from tokenprint.reports.answer import answer_of
 from tokenprint.reports.concerns import concerns_of
-from tokenprint.reports.prose import bullets, inline, table
+from tokenprint.reports.plain_markdown import bullets, inline, table
 from tokenprint.reports.wording import (
     about_behaviour,
     about_gate,

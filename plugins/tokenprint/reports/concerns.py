@@ -8,8 +8,8 @@ from tokenprint.verdicts.schema import ModelVerdict, PastChange
 from tokenprint.verdicts.standing import LATEST_ATTEMPT_FAILED
 
 KINDS = {
-    "changed": ("has changed", "have changed"),
     "contradicted": ("is not what it is sold as", "are not what they are sold as"),
+    "changed": ("has changed", "have changed"),
     "unlike": ("does not behave as the model that it should", "do not behave as the models that they should"),
     "faked-counts": ("reports counts that are not its own", "report counts that are not their own"),
     "unchecked": ("could not be checked", "could not be checked"),
@@ -30,6 +30,8 @@ _CAUSES = {
 }
 
 _GRAVER_THAN_AN_OUTAGE = ("departed", "newer-files", "damaged-record", "damaged-cassette")
+
+_NOT_COMPARED = {"expect-undecided", "undecided", "same-as-unchecked"}
 
 
 class Concern(NamedTuple):
@@ -96,7 +98,7 @@ def _lack_of_evidence(model: ModelVerdict) -> Concern | None:
     if model.status == "unreachable":
         graver = next((code for code in _GRAVER_THAN_AN_OUTAGE if code in model.codes), None)
         return _concern("unchecked", graver or "unreachable", model.reason)
-    if not {LATEST_ATTEMPT_FAILED, "skipped-now"}.isdisjoint(model.codes):
+    if not {LATEST_ATTEMPT_FAILED, "skipped-now"}.isdisjoint(model.codes) and "measurable" not in model.problems:
         return _concern(
             "unchecked", "unreachable", "the latest attempt failed or was skipped, so an older result is shown"
         )
@@ -123,7 +125,7 @@ def _open_questions(model: ModelVerdict) -> Iterator[Concern]:
     behaviour = model.behaviour
     if behaviour and behaviour.outcome == "undecided":
         yield _concern("behaviour-unchecked", "", behaviour.detail)
-    if model.sold_as and model.sold_as.outcome == "undecided" and "expect" not in model.problems:
+    if model.sold_as and model.sold_as.outcome == "undecided":
         yield _concern("undecided", model.sold_as.label, model.sold_as.detail)
     if behaviour and behaviour.same_as and behaviour.same_as.outcome == "undecided":
         yield _concern("undecided", behaviour.same_as.model, behaviour.same_as.detail)
@@ -135,12 +137,23 @@ def _other_failures(model: ModelVerdict, kinds: Iterable[str]) -> Iterator[Conce
     explained = {check_of.get(kind) for kind in kinds}
     for check, problem in model.problems.items():
         if check not in explained:
-            yield _concern("failing", check, problem.partition("\n")[0])
+            kind = "unchecked" if check == "measurable" or _NOT_COMPARED.intersection(model.codes) else "failing"
+            yield _concern(kind, check, _opening_of(problem, model))
+
+
+def _opening_of(problem: str, model: ModelVerdict) -> str:
+    """Without the model's id, so that models with one problem can share a line."""
+    line = problem.partition("\n")[0].removeprefix(f"{model.id}: ")
+    return f"it {line.removeprefix(f'{model.id} ')}" if line.startswith(f"{model.id} ") else line
 
 
 def concerns_of(model: ModelVerdict) -> list[Concern]:
     """Gravest first. The list is empty only where the model was checked, and nothing stands against it."""
-    lack = _lack_of_evidence(model)
-    found = [*_unaccepted_changes(model), *_against_claims(model), *([lack] if lack else [])]
+    found = [*_unaccepted_changes(model), *_against_claims(model), *filter(None, [_lack_of_evidence(model)])]
     found += _other_failures(model, [each.kind for each in found])
-    return found if lack or model.status in ("inherited", "excluded") else [*found, *_open_questions(model)]
+    # Where the model has changed or was not checked, that is why a question is open.
+    if model.status not in ("inherited", "excluded") and not any(
+        each.kind in ("changed", "unchecked") for each in found
+    ):
+        found += _open_questions(model)
+    return sorted(found, key=lambda each: list(KINDS).index(each.kind))

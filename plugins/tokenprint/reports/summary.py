@@ -18,7 +18,9 @@ from tokenprint.verdicts.schema import ModelVerdict, PastChange, Report
 
 UNFINISHED = "The run stopped before it had checked the models, so a change could go unseen. Its output says why.\n"
 
-_KINDS = KINDS | {
+_KINDS = {
+    "changed": KINDS["changed"],  # A change comes first here, since it explains the other lines.
+    **KINDS,
     "recovered": ("can be checked again", "can be checked again"),
     "new": ("was measured for the first time", "were measured for the first time"),
 }

@@ -50,7 +50,7 @@ def terminal(report):
 
 
 TROUBLES = {
-    "It now behaves as lab/b": {"change": "behaviour", "behaviour": behaving("changed", resembles="lab/b")},
+    "It now answers as lab/b does": {"change": "behaviour", "behaviour": behaving("changed", resembles="lab/b")},
     "The detail of undecided": {"change": "evidence", "behaviour": behaving("undecided")},
     "could not be checked for behaviour": {"behaviour": behaving("undecided")},
     "does not behave as maker/a does: Far apart": {
@@ -82,15 +82,24 @@ def test_any_trouble_is_in_the_answer_and_is_told_once_each_time_that_it_arises(
 def test_a_second_cause_is_told_while_the_first_awaits_acceptance(report_of):
     first, second = model(change="template"), model(change="template", behaviour=behaving("changed"))
     told = list(nights(report_of(first), report_of(second)))
-    assert [("hidden prompt" in text, "answers differently" in text) for text in told] == [(True, False), (False, True)]
+    assert [("hidden prompt" in text, "how it answers" in text) for text in told] == [(True, False), (False, True)]
 
 
 def test_a_swap_that_two_probes_see_is_one_line(report_of):
     changes = [
         PastChange(time=NOON, cause="tokenizer", before=f"{n} before", after=f"{n} after") for n in ("1st", "2nd")
     ]
-    _, told = nights(report_of(model()), report_of(model(change="tokenizer", changes=changes)))
-    assert told == "lab/a changed on 2027-01-01: it uses another vocabulary. Before: 1st before. After: 1st after.\n"
+    changes.append(PastChange(time=NOON, cause="behaviour", before="1a2b", after="3c4d"))
+    swapped = model(change="tokenizer", changes=changes, behaviour=behaving("changed"))
+    _, told = nights(report_of(model()), report_of(swapped))
+    assert told == "lab/a changed its vocabulary on 2027-01-01. Before: 1st before. After: 1st after.\n"
+
+
+def test_each_outage_is_told_of_a_model_whose_counts_never_prove_anything(report_of):
+    up, down = (
+        report_of(model(status=status, reason=f"It is {status}.")) for status in ("unmeasurable", "unreachable")
+    )
+    assert [bool(text) for text in nights(up, up, down, up, down, down)] == [True, False, True, False, True, False]
 
 
 def test_a_bad_night_is_a_few_lines_and_many_outages_do_not_crowd_out_a_swap(report_of):

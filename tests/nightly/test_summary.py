@@ -62,6 +62,16 @@ class TestLongerStories:
         assert "lab/listed changed" in night(suite)
         assert (suite.model("listed")["change"], night(suite)) == ("unchanged", "")
 
+    def test_a_swap_within_a_vocabulary_is_told_once_and_again_after_each_acceptance(self, suite):
+        suite.settings["behaviour"] = True
+        night(suite.add("a", LabModel("llama3", weights="large")))
+        for weights in ("small", "smaller"):
+            suite.serve("a", LabModel("llama3", weights=weights))
+            assert night(suite).startswith("lab/a changed how it answers")
+            assert night(suite) == ""
+            suite.run("--accept-fingerprints")
+        assert night(suite) == ""
+
     def test_a_settled_past_is_no_news_after_an_upgrade_or_a_rename(self, suite):
         night(suite.add("a"))
         suite.serve("a", "qwen2")
@@ -74,7 +84,7 @@ class TestLongerStories:
         assert cli("rename", "lab/a", "lab/b").exit_code == 0
         suite.entries[0]["model"] = "b"
         suite.serve("b", LabModel("qwen2", reports_as="a"))
-        assert "another vocabulary" not in night(suite)
+        assert "changed its vocabulary" not in night(suite)
 
     def test_a_listing_is_news_when_it_changes_or_fails(self, suite):
         suite.catalogues.append({"endpoint": "lab"})

@@ -1,11 +1,12 @@
 """What is wrong with each model, in a sentence each. The terminal, the Markdown and the summary all say these."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
 from typing import NamedTuple
 
+from tokenprint.findings import LATEST_ATTEMPT_FAILED
 from tokenprint.reports.wording import counts_as, is_checked, is_contradicted
 from tokenprint.verdicts.schema import ModelVerdict, PastChange
-from tokenprint.verdicts.standing import LATEST_ATTEMPT_FAILED
 
 KINDS = {
     "contradicted": ("is not what it is sold as", "are not what they are sold as"),
@@ -19,16 +20,18 @@ KINDS = {
 }
 """What is said of one model and of several, gravest first."""
 
-_CAUSES = {
-    "tokenizer": "it uses another vocabulary",
-    "model": "the endpoint gives it another model's name",
-    "template": "its chat template or hidden prompt has another length",
-    "provider": "another provider serves it, and counts differently",
-    "accounting": "its tokens are counted in another way",
-    "behaviour": "it answers differently",
-    "evidence": "the endpoint gives other evidence of its behaviour",
+_WHAT_CHANGED = {
+    "tokenizer": "its vocabulary",
+    "model": "the model name in its replies",
+    "template": "its chat template or hidden prompt",
+    "provider": "its provider",
+    "accounting": "how its tokens are counted",
+    "behaviour": "how it answers",
+    "evidence": "what it gives to check its behaviour by",
 }
-
+_WITHOUT_DESCRIPTION = ("behaviour", "evidence")
+"""The two sides of such a change are known only by hashes, which tell a reader nothing."""
+OUTAGE = "outage"
 _GRAVER_THAN_AN_OUTAGE = ("departed", "newer-files", "damaged-record", "damaged-cassette")
 
 _NOT_COMPARED = {"expect-undecided", "undecided", "same-as-unchecked"}
@@ -48,43 +51,46 @@ def _concern(kind: str, about: str, detail: str) -> Concern:
     return Concern(kind, about, f"{KINDS[kind][0]}: {detail.rstrip('.')}.")
 
 
-def _cause_in_words(cause: str) -> str:
-    return _CAUSES.get(cause, f'the cause is given as "{cause}"')
+def _what_changed(cause: str) -> str:
+    return _WHAT_CHANGED.get(cause, f'in a way that is reported as "{cause}"')
 
 
-def one_for_each_day(changes: Iterable[PastChange]) -> list[PastChange]:
-    """Several probes can see one swap. The first of them speaks for the rest."""
-    first: dict[object, PastChange] = {}
+def distinct_changes(changes: Sequence[PastChange]) -> list[PastChange]:
+    """Several probes can see one swap. The first speaks for the rest, and a new vocabulary implies new answers."""
+    first: dict[tuple[str, date], PastChange] = {}
     for change in changes:
         first.setdefault((change.cause, change.time.date()), change)
-    return list(first.values())
-
-
-def about_change(model: ModelVerdict, change: PastChange) -> Concern:
-    text = (
-        f"changed on {change.time:%Y-%m-%d}: {_cause_in_words(change.cause)}. "
-        f"Before: {change.before.rstrip('.')}. After: {change.after.rstrip('.')}."
-    )
-    return Concern("changed", change.cause, text + _resemblance(model, change.cause), change.cause)
+    return [each for (cause, day), each in first.items() if cause != "behaviour" or ("tokenizer", day) not in first]
 
 
 def _resemblance(model: ModelVerdict, cause: str) -> str:
     other = model.behaviour.resembles if model.behaviour and cause == "behaviour" else None
-    return f" It now behaves as {other}." if other else ""
+    return f"It now answers as {other} does." if other else ""
+
+
+def about_change(model: ModelVerdict, change: PastChange) -> Concern:
+    if change.cause not in _WITHOUT_DESCRIPTION:
+        detail = f"Before: {change.before.rstrip('.')}. After: {change.after.rstrip('.')}."
+    elif any(each.before == change.after != change.before and each.time < change.time for each in model.changes):
+        detail = "It is back to what it was earlier."
+    else:
+        detail = _resemblance(model, change.cause) or (model.behaviour.detail if model.behaviour else "")
+    text = f"changed {_what_changed(change.cause)} on {change.time:%Y-%m-%d}. {detail}"
+    return Concern("changed", change.cause, text.strip(), change.cause)
 
 
 def _unaccepted_changes(model: ModelVerdict) -> Iterator[Concern]:
     """`change` holds only one cause, so each probe's own result is read too."""
     details = {result.change: result.summary for result in model.probes.values()}
+    if model.change == "tokenizer":
+        details["tokenizer"] = f"It now counts as {counts_as(model)}." if counts_as(model) else ""
     if model.behaviour and (model.behaviour.outcome == "changed" or model.change == "evidence"):
         details["evidence" if model.change == "evidence" else "behaviour"] = model.behaviour.detail
-    if model.change == "tokenizer" and counts_as(model):
-        details["tokenizer"] = f"It now counts as {counts_as(model)}"
     for cause in dict.fromkeys([model.change, *details]):
         if cause and cause not in ("new", "unchanged"):
-            detail = ". ".join(filter(None, (_cause_in_words(cause), details.get(cause))))
-            text, resemblance = _concern("changed", cause, detail).text, _resemblance(model, cause)
-            yield Concern("changed", cause + resemblance, text + resemblance, cause)
+            resemblance = _resemblance(model, cause)
+            text = f"has changed {_what_changed(cause)}. {resemblance or details.get(cause, '')}"
+            yield Concern("changed", cause + resemblance, text.strip(), cause)
 
 
 def was_passed_by(model: ModelVerdict) -> bool:
@@ -97,11 +103,9 @@ def _lack_of_evidence(model: ModelVerdict) -> Concern | None:
         return _concern("unchecked", "vanished", "it is no longer listed") if "vanished" in model.codes else None
     if model.status == "unreachable":
         graver = next((code for code in _GRAVER_THAN_AN_OUTAGE if code in model.codes), None)
-        return _concern("unchecked", graver or "unreachable", model.reason)
+        return _concern("unchecked", graver or OUTAGE, model.reason)
     if not {LATEST_ATTEMPT_FAILED, "skipped-now"}.isdisjoint(model.codes) and "measurable" not in model.problems:
-        return _concern(
-            "unchecked", "unreachable", "the latest attempt failed or was skipped, so an older result is shown"
-        )
+        return _concern("unchecked", OUTAGE, "the latest attempt failed or was skipped, so an older result is shown")
     if "stale" in model.codes:
         return _concern("unchecked", "stale", "its last measurement is not known to be within `max_age_days`")
     if model.status == "unmeasurable" and not is_checked(model):

@@ -12,7 +12,15 @@ from typing import NamedTuple
 
 from tokenprint.findings import some_of
 from tokenprint.redaction import printable
-from tokenprint.reports.concerns import KINDS, Concern, about_change, concerns_of, one_for_each_day, was_passed_by
+from tokenprint.reports.concerns import (
+    KINDS,
+    OUTAGE,
+    Concern,
+    about_change,
+    concerns_of,
+    distinct_changes,
+    was_passed_by,
+)
 from tokenprint.store.told import SUITE
 from tokenprint.verdicts.schema import ModelVerdict, PastChange, Report
 
@@ -26,6 +34,7 @@ _KINDS = {
 }
 _SEEN = "seen"
 _MOST_LINES_OF_A_KIND = 4
+_MOST_NAMED = 5
 _LONGEST_LINE = 500
 
 
@@ -49,13 +58,16 @@ def _mark_of_change(change: PastChange) -> str:
 
 def marks_that_hold(model: ModelVerdict, told: Collection[str]) -> set[str]:
     """An outage shows nothing to be over, and a concern whose details waver is still one concern."""
-    kinds = {each.kind for each in concerns_of(model)}
+    concerns = concerns_of(model)
+    kinds = {each.kind for each in concerns}
     kinds |= {_SEEN, "past-change"} | (KINDS.keys() if "unchecked" in kinds else set())
-    return {mark for mark in told if _kind_of(mark) in kinds}
+    # A model whose counts never prove anything can still have one outage after another.
+    over = set() if any(each.about == OUTAGE for each in concerns) else {_mark("unchecked", OUTAGE)}
+    return {mark for mark in told if _kind_of(mark) in kinds} - over
 
 
 def _untold_changes(model: ModelVerdict, told: Collection[str], standing: Collection[Concern]) -> list[Concern]:
-    untold = one_for_each_day(change for change in model.changes if _mark_of_change(change) not in told)
+    untold = distinct_changes([change for change in model.changes if _mark_of_change(change) not in told])
     # A suite from before there were marks has a past that is no news.
     return [about_change(model, each) for each in (untold if _SEEN in told else untold[-1:] if standing else [])]
 
@@ -72,6 +84,7 @@ def _review(model: ModelVerdict, told: Collection[str]) -> tuple[list[Concern], 
     changes = _untold_changes(model, told, [each for each in concerns if each.kind == "changed"])
     # These causes are told by another line, in more detail.
     covered = {each.cause for each in changes} | ({"accounting"} if model.fault and is_unchecked else set())
+    covered |= {"behaviour"} if "tokenizer" in covered else set()
     fresh = [each for each in concerns if _mark(each.kind, each.about) not in told]
     fresh = changes + [each for each in fresh if each.cause not in covered]
     marks = marks_that_hold(model, told) | {_mark(each.kind, each.about) for each in concerns}
@@ -86,11 +99,15 @@ def _review(model: ModelVerdict, told: Collection[str]) -> tuple[list[Concern], 
     return fresh, marks
 
 
+def _listed(ids: Sequence[str]) -> str:
+    return f"{', '.join(ids[:-1])} and {ids[-1]}" if len(ids) <= _MOST_NAMED else some_of([*ids], _MOST_NAMED)
+
+
 def _lines_of_kind(kind: str, ids_by_text: Mapping[str, Sequence[str]]) -> Iterator[str]:
     groups = list(ids_by_text.items())
     shown = groups if len(groups) <= _MOST_LINES_OF_A_KIND else groups[: _MOST_LINES_OF_A_KIND - 1]
     for text, ids in shown:
-        yield f"{ids[0]} {text}" if len(ids) == 1 else f"Each of {some_of([*ids])} {text}"
+        yield f"{ids[0]} {text}" if len(ids) == 1 else f"Each of {_listed(ids)} {text}"
     if rest := list(dict.fromkeys(id for _, ids in groups[len(shown) :] for id in ids)):
         yield f"{len(rest)} more {_KINDS[kind][len(rest) > 1]}: {some_of(rest)}."
 

@@ -90,14 +90,15 @@ def about_behaviour(report: Report) -> list[str]:
 
 
 def _remarks_on_behaviour(model: ModelVerdict) -> Iterator[str]:
-    """Those that the model's notes do not already make."""
+    """Those that neither the findings nor the model's notes make."""
     if not (behaviour := model.behaviour):
         return
-    said = " ".join(model.notes)
-    if behaviour.outcome in ("changed", "undecided") and behaviour.detail not in said:
-        yield f"Its behaviour is {behaviour.outcome}: {behaviour.detail}"
-    if (peer := behaviour.same_as) and peer.detail not in said:
-        yield f"Compared with {peer.model}, the result is '{peer.outcome}': {peer.detail}"
+    said = " ".join(model.notes).lower()
+    if behaviour.outcome == "undecided" and behaviour.detail.lower() not in said:
+        yield behaviour.detail
+    if (peer := behaviour.same_as) and peer.outcome != "contradicted" and peer.detail.lower() not in said:
+        verdict = "It matches" if peer.outcome == "matches" else "It may or may not be the same as"
+        yield f"{verdict} {peer.model}. {peer.detail}"
 
 
 def remarks(models: Iterable[ModelVerdict]) -> dict[str, list[str]]:

@@ -146,10 +146,10 @@ def test_every_output_shows_behaviour(report_of):
 def test_the_markdown_reads_as_plain_text():
     markdown = render_markdown(tokenprint.replay(Path(__file__).parents[2]))
     assert ("&#" in markdown, "\\" in markdown) == (False, False)
-    sentence = "Set `behaviour = true` (or `echo`), at $0.10 of $10."
-    assert (inline(sentence), inline("~maker/a@host: see [controls].")) == (
+    sentence = "Set `behaviour = true` (or `echo`), at $0.10 of $10 [check `url`; or [controls] `ca_file`]."
+    assert (inline(sentence), inline("~maker/a@host: see *a.")) == (
         sentence,
-        "`~maker/a@host`: see `[controls]`.",
+        "`~maker/a@host`: see `*a`.",
     )
 
 
@@ -159,12 +159,14 @@ def test_the_markdown_reads_as_plain_text():
         "<img src=x>",
         "[a](b) ![c](d)",
         "`` <b>",
+        "test_a[lab/b]",
         "`a`` *b* `",
         "a|b `c|d`",
         "(`) **a** `",
         "\\`*a*`",
         "`a`b *c* `d`",
         "&lt;",
+        "x [a](b) [c] [`d`](e) [f][g] ![h]",
     ],
 )
 def test_outside_text_renders_as_nothing_but_text(text):

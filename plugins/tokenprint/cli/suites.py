@@ -33,7 +33,7 @@ def init(folder: Path, example: bool, workflows: bool) -> None:
     elif workflows:
         _pass_secrets(folder)
         click.echo("The workflows need the repository variable TOKENPRINT_SOURCE: what pip should install.")
-    if not written.get(folder / "pytest.ini"):
+    if not ((settings := folder / "pytest.ini").is_file() and b"tokenprint_suite" in settings.read_bytes()):
         click.echo('\nMake sure that the pytest settings in that folder hold: tokenprint_suite = "."')
     if not written[folder / "models.toml"]:
         return

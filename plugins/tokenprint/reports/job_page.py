@@ -12,7 +12,6 @@ from tokenprint.reports.wording import (
     about_gate,
     about_orphans,
     behaviour_of,
-    claim_of,
     confidence_of,
     counts_as,
     is_contradicted,
@@ -47,8 +46,8 @@ def _row(model: ModelVerdict) -> tuple[object, ...]:
 def _notes(models: Sequence[ModelVerdict]) -> list[str]:
     about: dict[str, list[str]] = {}
     for model in models:
-        claim = f"Conclusion: {claim_of(model)}. " if model.claim else ""
-        about.setdefault(claim + model.reason, []).append(model.id)
+        provisional = " This is provisional." if model.claim and model.provisional else ""
+        about.setdefault(model.reason + provisional, []).append(model.id)
         if model.local:
             about.setdefault("This is a local recording, not a provider's.", []).append(model.id)
     return [f"{some_of(ids, 3)}: {remark}" for remark, ids in (about | remarks(models)).items()]
@@ -77,10 +76,10 @@ def _trust(report: Report) -> Iterator[str]:
     )
     yield "## What this cannot see"
     pairs = (
-        f"Of {power.pairs} pairs of measured models, {power.indistinguishable_pairs} share a vocabulary, "
-        "so token counts alone would not show a swap between them."
+        "Token counts alone do not show a swap between models that share a vocabulary. "
+        f"That is so for {power.indistinguishable_pairs} of the {power.pairs} possible pairs here."
     )
-    yield bullets([*([pairs] if power.pairs else []), *about_behaviour(report), *report.limits])
+    yield bullets([*([pairs] if power.pairs > 1 else []), *about_behaviour(report), *report.limits])
 
 
 def _details(report: Report) -> Iterator[str]:

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 from tokenprint.markdown import escaped
 from tokenprint.redaction import printable
 
-_WORD = re.compile(r"(?P<lead>\(?)(?P<core>`[^`]+`|\S+?)(?P<trail>[.,:;)]*)(?= |$)")
+_WORD = re.compile(r"(?P<lead>\(|(?<= )\[|)(?P<core>`[^`]+`|\S+?)(?P<trail>[.,:;)\]]*)(?= |$)")
+"""Square brackets around words are harmless, since a link needs more straight after them."""
 _DOLLARS = re.compile(r"\$[\d.,]+")
 _UNSAFE_ANYWHERE = re.compile(r"[`<|\\]|\]\(|://|(?<!\w)@")
 """Such text stays escaped even inside code, as a careless reader of the file could act on it."""
@@ -14,13 +15,16 @@ _WIDEST_PADDING = 50
 
 
 def _word(match: re.Match[str]) -> str:
-    core = match["core"]
+    core, trail = match["core"], match["trail"]
+    if "[" in core and trail.startswith("]"):  # As in a test's name, the bracket belongs to the word.
+        core, trail = f"{core}]", trail[1:]
     inner = core[1:-1] if len(core) > 2 and core[0] == core[-1] == "`" else core
-    if escaped(match[0]) == match[0] or _DOLLARS.fullmatch(core):
+    unbracketed = core + trail.replace("]", "")
+    if escaped(unbracketed) == unbracketed or _DOLLARS.fullmatch(core):
         return match[0]
     if _UNSAFE_ANYWHERE.search(inner) or not inner.strip():
         return escaped(match[0])
-    return f"{match['lead']}`{inner}`{match['trail']}"
+    return f"{match['lead']}`{inner}`{trail}"
 
 
 def inline(value: object) -> str:

@@ -32,7 +32,10 @@ _KINDS = {
     "recovered": ("can be checked again", "can be checked again"),
     "new": ("was measured for the first time", "were measured for the first time"),
 }
+_CONTROL_FAILED_BY = {"changed": "reproducibility", "unchecked": "corruption"}
+"""Beside a line of that kind, the control's failure says nothing more."""
 _SEEN = "seen"
+"""The mark of a model that a summary has dealt with before."""
 _MOST_LINES_OF_A_KIND = 4
 _MOST_NAMED = 5
 _LONGEST_LINE = 500
@@ -125,8 +128,7 @@ def _about_listings(report: Report) -> Iterator[tuple[str, str]]:
 def _about_suite(report: Report, models: Sequence[ModelVerdict], failures: Iterable[str]) -> dict[str, str]:
     """A line for each thing that is true of no one model, by its mark."""
     lines = {_mark("problem", text): text for text in (*report.problems, *failures)}
-    # Reproducibility fails only on a model's change, which has its own line.
-    for control in (each for each in report.controls if each.state == "fail" and each.name != "reproducibility"):
+    for control in (each for each in report.controls if each.state == "fail"):
         lines[_mark("control", control.name)] = f"The {control.name} control fails. {control.summary}"
     if passed_by := sum(map(was_passed_by, models)):
         lines[_mark("passed-by", "")] = f"The budget or a limit left {passed_by} of the listed models for later runs."
@@ -146,7 +148,8 @@ def summarise(
             awaits_acceptance |= concern.kind == "changed" and model.strict and "accepted" in model.problems
     lines = [line for kind, ids_by_text in found.items() for line in _lines_of_kind(kind, ids_by_text)]
     about_suite = _about_suite(report, models, failures)
-    untold = [line for mark, line in about_suite.items() if mark not in told.get(SUITE, ())]
+    implied = {_mark("control", name) for kind, name in _CONTROL_FAILED_BY.items() if found[kind]}
+    untold = [line for mark, line in about_suite.items() if mark not in {*implied, *told.get(SUITE, ())}]
     lines += untold[: 2 * _MOST_LINES_OF_A_KIND]
     if more := len(untold[2 * _MOST_LINES_OF_A_KIND :]):
         lines.append(f"The run's output has {more} more.")

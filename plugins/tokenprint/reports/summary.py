@@ -71,8 +71,9 @@ def marks_that_hold(model: ModelVerdict, told: Collection[str]) -> set[str]:
 
 def _untold_changes(model: ModelVerdict, told: Collection[str], standing: Collection[Concern]) -> list[Concern]:
     untold = distinct_changes([change for change in model.changes if _mark_of_change(change) not in told])
-    # A suite from before there were marks has a past that is no news.
-    return [about_change(model, each) for each in (untold if _SEEN in told else untold[-1:] if standing else [])]
+    if _SEEN not in told:  # After an upgrade or a rename, only a change that still stands is news.
+        untold = [change for change in untold[-1:] if any(each.cause == change.cause for each in standing)]
+    return [about_change(model, change) for change in untold]
 
 
 def _is_first_measurement(model: ModelVerdict) -> bool:

@@ -13,6 +13,7 @@ from tokenprint.probes.behaviour.schema import BehaviourPower, BehaviourVerdict,
 from tokenprint.reports.answer import answer_of
 from tokenprint.reports.job_page import render_markdown
 from tokenprint.reports.plain_markdown import inline, table
+from tokenprint.reports.site.answers import FITS, UNNAMED, answer_for
 from tokenprint.reports.summary import summarise
 from tokenprint.reports.tables import render_csv
 from tokenprint.reports.terminal import render_terminal
@@ -89,7 +90,7 @@ def test_a_swap_that_two_probes_see_is_one_line(report_of):
     changes = [
         PastChange(time=NOON, cause="tokenizer", before=f"{n} before", after=f"{n} after") for n in ("1st", "2nd")
     ]
-    changes.append(PastChange(time=NOON, cause="behaviour", before="1a2b", after="3c4d"))
+    changes.append(PastChange(time=NOON, cause="behaviour", probe="behaviour", before="1a2b", after="3c4d"))
     swapped = model(change="tokenizer", changes=changes, behaviour=behaving("changed"))
     _, told = nights(report_of(model()), report_of(swapped))
     assert told == "lab/a changed its vocabulary on 2027-01-01. Before: 1st before. After: 1st after.\n"
@@ -141,6 +142,12 @@ def test_every_output_shows_behaviour(report_of):
         assert all(
             each in text for each in ("changed, now as lab/b", "Close.", "One pair is alike.", "lab/b with lab/c")
         )
+
+
+@pytest.mark.parametrize("words", TROUBLES)
+def test_the_site_and_the_terminal_agree_on_whether_anything_is_wrong(words):
+    assert answer_for(model(**TROUBLES[words])) not in (FITS, UNNAMED)
+    assert answer_for(model()) is UNNAMED
 
 
 def test_the_markdown_reads_as_plain_text():

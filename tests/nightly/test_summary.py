@@ -24,15 +24,14 @@ def test_a_swap_is_told_once_and_so_is_the_way_back(suite):
     assert "lab/a was measured for the first time" in night(suite.add("a"))
     assert night(suite) == ""
     suite.serve("a", "qwen2")
-    swap = night(suite).splitlines()[0]
-    assert swap.index("lab/a changed") < swap.index("llama3") < swap.index("qwen2")
+    assert night(suite).startswith("lab/a changed its vocabulary from llama3 to qwen2 on ")
     before = evidence(suite)
     suite.run()
     assert ((suite.root / "reports/summary.txt").read_text(), evidence(suite)) == ("", before)
     assert night(suite) == ""
     suite.serve("a", "llama3")
-    back = night(suite).splitlines()[0]
-    assert back.index("qwen2") < back.index("llama3")
+    assert night(suite).startswith("lab/a changed its vocabulary from qwen2 to llama3 on ")
+    assert "from llama3 to qwen2. It has since changed back" in (suite.root / "reports/report.md").read_text()
 
 
 def test_a_run_that_cannot_start_leaves_neither_old_news_nor_silence(suite):

@@ -5,7 +5,7 @@ from datetime import date
 from typing import NamedTuple
 
 from tokenprint.findings import LATEST_ATTEMPT_FAILED
-from tokenprint.reports.wording import counts_as, is_checked, is_contradicted
+from tokenprint.reports.wording import is_checked, is_contradicted
 from tokenprint.verdicts.schema import ModelVerdict, PastChange
 
 KINDS = {
@@ -29,8 +29,7 @@ _WHAT_CHANGED = {
     "behaviour": "how it answers",
     "evidence": "what it gives to check its behaviour by",
 }
-_WITHOUT_DESCRIPTION = ("behaviour", "evidence")
-"""The two sides of such a change are known only by hashes, which tell a reader nothing."""
+_REVERTED = "It has since changed back, and fails until that is accepted."
 OUTAGE = "outage"
 _GRAVER_THAN_AN_OUTAGE = ("departed", "newer-files", "damaged-record", "damaged-cassette")
 
@@ -68,29 +67,41 @@ def _resemblance(model: ModelVerdict, cause: str) -> str:
     return f"It now answers as {other} does." if other else ""
 
 
+def _from_and_to(change: PastChange) -> str:
+    """Empty where the counts do not name two vocabularies."""
+    is_named = change.cause == "tokenizer" and change.vocabularies and len(set(change.vocabularies)) == 2
+    return " from {} to {}".format(*change.vocabularies or ()) if is_named else ""
+
+
+def _sides_of(model: ModelVerdict, change: PastChange) -> str:
+    if change.probe != "behaviour":
+        return (
+            "" if _from_and_to(change) else f"Before: {change.before.rstrip('.')}. After: {change.after.rstrip('.')}."
+        )
+    # Behaviour is described only by hashes, which tell a reader nothing.
+    if any(each.before == change.after != change.before and each.time < change.time for each in model.changes):
+        return "It is back to what it was earlier."
+    return _resemblance(model, change.cause) or (model.behaviour.detail if model.behaviour else "")
+
+
 def about_change(model: ModelVerdict, change: PastChange) -> Concern:
-    if change.cause not in _WITHOUT_DESCRIPTION:
-        detail = f"Before: {change.before.rstrip('.')}. After: {change.after.rstrip('.')}."
-    elif any(each.before == change.after != change.before and each.time < change.time for each in model.changes):
-        detail = "It is back to what it was earlier."
-    else:
-        detail = _resemblance(model, change.cause) or (model.behaviour.detail if model.behaviour else "")
-    text = f"changed {_what_changed(change.cause)} on {change.time:%Y-%m-%d}. {detail}"
+    what = f"{_what_changed(change.cause)}{_from_and_to(change)}"
+    text = f"changed {what} on {change.time:%Y-%m-%d}. {_sides_of(model, change)}"
     return Concern("changed", change.cause, text.strip(), change.cause)
 
 
 def _unaccepted_changes(model: ModelVerdict) -> Iterator[Concern]:
     """`change` holds only one cause, so each probe's own result is read too."""
     details = {result.change: result.summary for result in model.probes.values()}
-    if model.change == "tokenizer":
-        details["tokenizer"] = f"It now counts as {counts_as(model)}." if counts_as(model) else ""
     if model.behaviour and (model.behaviour.outcome == "changed" or model.change == "evidence"):
         details["evidence" if model.change == "evidence" else "behaviour"] = model.behaviour.detail
-    for cause in dict.fromkeys([model.change, *details]):
+    opened = {change.cause: change for change in reversed(model.open_changes)}
+    for cause in dict.fromkeys([model.change, *opened, *details]):
         if cause and cause not in ("new", "unchanged"):
-            resemblance = _resemblance(model, cause)
-            text = f"has changed {_what_changed(cause)}. {resemblance or details.get(cause, '')}"
-            yield Concern("changed", cause + resemblance, text.strip(), cause)
+            change, resemblance = opened.get(cause), _resemblance(model, cause)
+            what = _what_changed(cause) + (_from_and_to(change) if change else "")
+            detail = _REVERTED if change and change.reverted else resemblance or details.get(cause, "")
+            yield Concern("changed", cause + resemblance, f"has changed {what}. {detail}".strip(), cause)
 
 
 def was_passed_by(model: ModelVerdict) -> bool:

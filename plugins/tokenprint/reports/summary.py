@@ -91,6 +91,8 @@ def _review(model: ModelVerdict, told: Collection[str]) -> tuple[list[Concern], 
     covered |= {"behaviour"} if "tokenizer" in covered else set()
     fresh = [each for each in concerns if _mark(each.kind, each.about) not in told]
     fresh = changes + [each for each in fresh if each.cause not in covered]
+    if "newer-files" in model.codes:  # Nothing is written about a model whose files a later release wrote.
+        return fresh, set(told)
     marks = marks_that_hold(model, told) | {_mark(each.kind, each.about) for each in concerns}
     marks |= {*map(_mark_of_change, model.changes)}
     if model.status in ("measured", "unmeasurable"):

@@ -145,7 +145,7 @@ def test_awkward_ids_get_short_distinct_portable_file_names(suite):
     for name in names:
         suite.add(name)
     assert suite.run("--measure").ret == 0
-    folders = [path.name for path in (suite.root / "cassettes").iterdir()]
+    folders = [path.name for path in (suite.root / "cassettes").glob("[!_]*")]
     assert len({name.lower() for name in folders}) == len(names)
     assert all(re.fullmatch(r"[a-z0-9-]{12,60}", name) for name in folders)
 
@@ -202,7 +202,7 @@ def test_a_second_backend_once_caught_stands_until_accepted(suite):
         suite.run("--measure")
         suite.serve("a", "llama3")
         assert suite.run("--measure").ret == status
-        assert "counts were unsound" in " ".join(suite.model("a")["notes"])
+        assert "counts were unusable" in " ".join(suite.model("a")["notes"])
     assert suite.run("--accept-fingerprints").ret == 0
 
 

@@ -378,3 +378,10 @@ def test_resuming_enrols_a_model_that_was_only_counted(suite, monkeypatch):
     assert suite.run("--measure-resume").ret == 0
     assert behaviour(suite)["outcome"] == "enrolled"
     assert suite.posts == asked(suite)
+
+
+def test_a_model_is_measured_in_the_shard_of_the_one_that_it_is_held_to(suite):
+    suite.add("maker", model()).add("m", model(), same_as="lab/maker").add("n", model(), same_as="lab/m")
+    for shard in range(1, 4):
+        assert suite.run("--measure-quick", f"--measure-shard={shard}/3").ret == 0
+        assert len({post.model for post in suite.posts}) in (0, 3)

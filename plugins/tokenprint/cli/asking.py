@@ -21,7 +21,7 @@ def _stated(given: dict[str, Any], settings: dict[str, Any], own: tuple[str, ...
 @click.option("--include", metavar="PATTERN", multiple=True, help="Check only the models that match. Repeatable.")
 @click.option("--out", type=options.FOLDER, help="Where to write the page and the suite.  [default: audit-HOST]")
 @click.option("--budget", type=float, metavar="USD", help="The cap on spending.  [default: 10]")
-@click.option("--behaviour", is_flag=True, help="Also look for names that share one model: 26 to 550 requests each.")
+@click.option("--behaviour", is_flag=True, help="Also look for names that share one model: 27 to 550 requests each.")
 @options.settings
 @options.as_json
 def audit(as_json: bool, settings: dict[str, Any], **given: Any) -> None:

@@ -60,11 +60,12 @@ def _name_in(mark: pytest.Mark, item: pytest.Item) -> str:
 
 class Collector:
     def __init__(self, config: pytest.Config, root: Path, request: Request) -> None:
-        self.config, self.root, self.request = config, root, request
+        self.config, self.root = config, root
         self.manifest = Manifest()
         self.report: Report | None = None
         self._facts: Facts | None = None
         self._worker: dict[str, Any] = getattr(config, "workerinput", {})
+        self.request = request._replace(shard_mates=self._worker.get("tokenprint_shard_mates", {}))
         self.models: dict[str, bool] = self._worker.get("tokenprint_models", {})
         """Each model's id, and whether it is held to an `expect`, a `family` or its own name."""
         self.error: str | None = self._worker.get("tokenprint_error")

@@ -64,6 +64,7 @@ class Controller:
             with session.suite.folder.locked():
                 session.refresh_models(request.wants)
         session.require_models(request.models)
+        self._request = self._collector.request = request._replace(shard_mates=session.roster.held_to)
         self._collector.models = {
             target.id: any(probe.has_expectation(target) for probe in session.probes.on(target))
             for target in session.roster.tested
@@ -78,7 +79,10 @@ class Controller:
         self._scratch = self._scratch or Path(self._held.enter_context(tempfile.TemporaryDirectory()))
         collector = self._collector
         node.workerinput.update(
-            tokenprint_models=collector.models, tokenprint_scratch=str(self._scratch), tokenprint_error=collector.error
+            tokenprint_shard_mates=dict(self._request.shard_mates),
+            tokenprint_models=collector.models,
+            tokenprint_scratch=str(self._scratch),
+            tokenprint_error=collector.error,
         )
 
     @pytest.hookimpl(optionalhook=True)

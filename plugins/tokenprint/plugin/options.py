@@ -4,6 +4,7 @@ import argparse
 import math
 import re
 import zlib
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import pytest
@@ -72,6 +73,8 @@ class Request(NamedTuple):
     shard: tuple[int, int] | None = None
     models: tuple[str, ...] = ()
     keyword: str = ""
+    shard_mates: Mapping[str, str] = {}
+    """Each model that goes to another's shard, so that one run can compare the two."""
 
     @classmethod
     def of(cls, config: pytest.Config) -> "Request":
@@ -102,7 +105,8 @@ class Request(NamedTuple):
         return bool(self.shard or self.models)
 
     def in_shard(self, model: str) -> bool:
-        return not self.shard or zlib.crc32(model.encode()) % self.shard[1] + 1 == self.shard[0]
+        leader = self.shard_mates.get(model, model)
+        return not self.shard or zlib.crc32(leader.encode()) % self.shard[1] + 1 == self.shard[0]
 
     def wants(self, model: str) -> bool:
         named = not self.models or model in self.models

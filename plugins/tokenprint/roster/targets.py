@@ -75,6 +75,18 @@ class Roster:
         return {plain_label(name): name for name in names}
 
     @property
+    def held_to(self) -> dict[str, str]:
+        """For each model with a `same_as`, the model at the end of that chain."""
+        links = {id: target.same_as for id, target in self.targets.items() if target.same_as}
+        ends = {}
+        for id in links:
+            chain = [id]
+            while (following := links.get(chain[-1])) and following not in chain:
+                chain.append(following)
+            ends[id] = min(chain[chain.index(following) :]) if following else chain[-1]
+        return ends
+
+    @property
     def measurable(self) -> list[Target]:
         return [target for target in self.targets.values() if not target.passed_over]
 

@@ -20,7 +20,7 @@ _INHERITED_FACTS = (
 _ONLY_THE_VOCABULARY = Finding(
     "vocabulary-only",
     "Only the vocabulary was checked, so a swap to a smaller model of the same family would pass. "
-    "To check that too, set `behaviour = true` in models.toml.",
+    "A suite can watch for that too, with `behaviour = true` on the model's entry or at the top of models.toml.",
 )
 
 

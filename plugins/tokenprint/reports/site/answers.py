@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tokenprint.findings import LATEST_ATTEMPT_FAILED, when
+from tokenprint.reports.concerns import concerns_of
 from tokenprint.reports.site.changes import open_changes_of, what_happened
 from tokenprint.reports.site.prose import sentence
 from tokenprint.reports.wording import is_checked, is_contradicted
@@ -92,7 +93,14 @@ ANSWERS = (CONTRADICTED, CHANGED, FAULTY, UNCHECKED, UNDECIDED, FITS, UNNAMED, U
 """The worst comes first."""
 TROUBLES = (CONTRADICTED, CHANGED, FAULTY, UNCHECKED)
 _NOT_MEASURED_LATELY = {LATEST_ATTEMPT_FAILED, "skipped-now"}
-_NO_VERDICT = {"expect-undecided", "same-as-unchecked", "undecided"}
+_ANSWER_TO = {
+    "contradicted": CONTRADICTED,
+    "changed": CHANGED,
+    **dict.fromkeys(("unlike", "faked-counts", "failing"), FAULTY),
+    "unchecked": UNCHECKED,
+    **dict.fromkeys(("behaviour-unchecked", "undecided"), UNDECIDED),
+}
+"""By the kind of a model's gravest concern, so that the site and the terminal cannot disagree."""
 
 
 def has_changed(model: ModelVerdict) -> bool:
@@ -108,27 +116,11 @@ def rests_on_counts_alone(model: ModelVerdict) -> bool:
     return model.status == "measured" and not (model.echo and model.echo.candidates)
 
 
-def _same_as_outcome(model: ModelVerdict) -> str | None:
-    return model.behaviour.same_as.outcome if model.behaviour and model.behaviour.same_as else None
-
-
 def answer_for(model: ModelVerdict) -> Answer:
-    if is_contradicted(model):
-        return CONTRADICTED
-    if has_changed(model):
-        return CHANGED
+    if concerns := concerns_of(model):
+        return _ANSWER_TO[concerns[0].kind]
     if model.status in ("inherited", "excluded"):
-        return FAULTY if model.problems else UNMEASURED
-    if has_false_counts(model) or _same_as_outcome(model) == "contradicted" or "two-backends" in model.codes:
-        return FAULTY
-    lacks_evidence = "measurable" in model.problems or _NOT_MEASURED_LATELY.intersection(model.codes)
-    if lacks_evidence or not is_checked(model) or _NO_VERDICT.intersection(each.code for each in model.failures):
-        return UNCHECKED
-    if model.problems:
-        return FAULTY
-    outcomes = (_same_as_outcome(model), *(each.outcome for each in (model.sold_as, model.behaviour) if each))
-    if "undecided" in outcomes:
-        return UNDECIDED
+        return UNMEASURED
     return FITS if model.sold_as else UNNAMED
 
 

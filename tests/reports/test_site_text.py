@@ -125,7 +125,7 @@ def failing(check, code):
         (behaving("same", "contradicted"), "problem", "fail"),
         ({"echo": EchoVerdict(tokenizer="x", candidates=["x"], outcome="disagrees", detail="x")}, "problem", "fail"),
         (failing("accepted", "a-plugins-own-code"), "problem", "fail"),
-        ({"status": "excluded"} | failing("measurable", "vanished"), "problem", "fail"),
+        ({"status": "excluded"} | failing("measurable", "vanished"), "unchecked", "pending"),
         (failing("measurable", "stale"), "unchecked", "pending"),
         (failing("expect", "expect-undecided"), "unchecked", "pending"),
         ({"codes": ["latest-attempt-failed"]}, "unchecked", "pending"),

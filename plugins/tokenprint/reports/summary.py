@@ -97,12 +97,17 @@ def _review(model: ModelVerdict, told: Collection[str]) -> tuple[list[Concern], 
     marks |= {*map(_mark_of_change, model.changes)}
     if model.status in ("measured", "unmeasurable"):
         marks.add(_SEEN)
-        if _SEEN not in told and _is_first_measurement(model) and not (fresh or is_unchecked):
-            vocabulary = model.tokenizer or model.group or "unknown"
-            fresh.append(Concern("new", "", f"{_KINDS['new'][0]}. Its vocabulary is {vocabulary}."))
-        elif "unchecked" in map(_kind_of, told) and not is_unchecked:
-            fresh.append(Concern("recovered", "", f"{_KINDS['recovered'][0]}."))
+        fresh += [] if is_unchecked else _good_news(model, told, has_other_news=bool(fresh))
     return fresh, marks
+
+
+def _good_news(model: ModelVerdict, told: Collection[str], *, has_other_news: bool) -> list[Concern]:
+    if _SEEN not in told and _is_first_measurement(model) and not has_other_news:
+        return [
+            Concern("new", "", f"{_KINDS['new'][0]}. Its vocabulary is {model.tokenizer or model.group or 'unknown'}.")
+        ]
+    was_unchecked = "unchecked" in map(_kind_of, told)
+    return [Concern("recovered", "", f"{_KINDS['recovered'][0]}.")] if was_unchecked else []
 
 
 def _listed(ids: Sequence[str]) -> str:
@@ -138,6 +143,15 @@ def _about_suite(report: Report, models: Sequence[ModelVerdict], failures: Itera
     return lines | dict(_about_listings(report))
 
 
+def _at_most_a_few(lines: Sequence[str]) -> list[str]:
+    shown, rest = lines[: 2 * _MOST_LINES_OF_A_KIND], lines[2 * _MOST_LINES_OF_A_KIND :]
+    return [*shown, f"The run's output has {len(rest)} more."] if rest else [*shown]
+
+
+def _is_local(models: Sequence[ModelVerdict]) -> bool:
+    return {model.local for model in models if model.measured_at} == {True}
+
+
 def summarise(
     report: Report, models: Sequence[ModelVerdict], told: Mapping[str, Collection[str]], failures: Iterable[str] = ()
 ) -> Summary:
@@ -152,14 +166,11 @@ def summarise(
     lines = [line for kind, ids_by_text in found.items() for line in _lines_of_kind(kind, ids_by_text)]
     about_suite = _about_suite(report, models, failures)
     implied = {_mark("control", name) for kind, name in _CONTROL_FAILED_BY.items() if found[kind]}
-    untold = [line for mark, line in about_suite.items() if mark not in {*implied, *told.get(SUITE, ())}]
-    lines += untold[: 2 * _MOST_LINES_OF_A_KIND]
-    if more := len(untold[2 * _MOST_LINES_OF_A_KIND :]):
-        lines.append(f"The run's output has {more} more.")
+    known = {*implied, *told.get(SUITE, ())}
+    lines += _at_most_a_few([line for mark, line in about_suite.items() if mark not in known])
     if awaits_acceptance:
         lines.append("If a change is as it should be, run `pytest --accept-fingerprints` and commit the result.")
-    measured = [model for model in models if model.measured_at]
-    if lines and measured and all(model.local for model in measured):
+    if lines and _is_local(models):
         lines.append("This was recorded from a local server, not from a provider.")
     text = "".join(f"{printable(shorten(line, _LONGEST_LINE, placeholder=' ...'))}\n" for line in lines)
     return Summary(text, marks | {SUITE: set(about_suite)})

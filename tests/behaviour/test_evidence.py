@@ -96,11 +96,13 @@ def test_one_odd_round_is_not_a_change_until_fresh_requests_confirm_it():
 
 
 def test_a_cache_of_prompts_is_not_enrolled_and_a_cache_of_requests_changes_nothing():
-    def cached(key):
-        write, kept = serving(model("large", "sampled answers")), {}
+    def cached(key, kind="sampled answers"):
+        write, kept = serving(model("large", kind)), {}
         return lambda question: kept.setdefault(key(question), write(question))
 
-    assert "a cache answers" in simulate_behaviour(cached(lambda question: question.text))[0].notes.why_not
+    for kind in KINDS:
+        write = cached(lambda question: (question.text, asks_for_logprobs(question)), kind)
+        assert "a cache answers" in simulate_behaviour(write)[0].notes.why_not
     enrolment = simulate_behaviour(cached(lambda question: (question.text, question.cap)))[0].enrolment
     assert enrolment.evidence == "sampled answers"
     assert causes(serving(replace(model("large", "sampled answers"), seed=1)), enrolment) == {None}

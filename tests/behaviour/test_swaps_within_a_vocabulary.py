@@ -136,6 +136,13 @@ def test_a_check_that_fails_is_no_pass_in_that_run_or_its_replay(suite):
         assert behaviour(suite)["outcome"] == "undecided"
 
 
+def test_an_outage_does_not_leave_the_last_outcome_standing(suite):
+    enrolled(suite)
+    suite.serve("m", model(with_faults=[faults.EmptyBalance()]))
+    assert suite.run("--measure-quick").ret == 1
+    assert behaviour(suite)["outcome"] == "undecided"
+
+
 def test_an_existing_suite_is_asked_nothing_new_until_it_opts_in(suite):
     del suite.settings["behaviour"]
     assert suite.add("m", model()).run("--measure").ret == 0

@@ -1,16 +1,16 @@
 """Each model's behaviour verdict."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from tokenprint.findings import LATEST_ATTEMPT_FAILED, Finding, command, when
-from tokenprint.probes import Assessment, Signal
+from tokenprint.probes import Assessment, Probe, Signal
 from tokenprint.probes.behaviour import controls, wording
 from tokenprint.probes.behaviour.enrolment import Enrolment
 from tokenprint.probes.behaviour.peers import Peers, Watched
 from tokenprint.probes.behaviour.same_as import judge_same_as
 from tokenprint.probes.behaviour.schema import BehaviourVerdict
-from tokenprint.review import Change
+from tokenprint.review import Change, Run, Track
 
 
 class _Standing(NamedTuple):
@@ -65,6 +65,12 @@ def _hidden_swap(model: Watched, shown: Change) -> Change | None:
     return next(swaps, None) if model.case.target.strict and not shown.comparison.swap else None
 
 
+def _failed_last(track: Track[Any, Any]) -> list[Run[Any]]:
+    """A probe that must succeed raises its own failure, and the later ones are then not run."""
+    required = isinstance(track.judge, Probe) and track.judge.required
+    return [run for run in track.runs[-1:] if required and not run.answered]
+
+
 def _standing(model: Watched) -> _Standing:
     why_unchecked = _why_unchecked(model)
     if change := model.case.standing(model.track.judge):
@@ -78,6 +84,8 @@ def _standing(model: Watched) -> _Standing:
     if why_unchecked:
         return _unchecked(model, why_unchecked)
     assert model.latest
+    if any(run.stamp > model.latest.stamp for track in model.case.tracks.values() for run in _failed_last(track)):
+        return _Standing("undecided", "Its latest measurement failed before its behaviour was checked.")
     if not model.accepted:
         detail = f"Only its vocabulary is checked. It could not be enrolled: {model.latest.result.notes.why_not}."
         return _Standing("undecided", detail, [Finding("not-enrollable", detail)])

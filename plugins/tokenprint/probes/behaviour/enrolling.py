@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tokenprint.probes.behaviour.asking import Asker, Asking
-from tokenprint.probes.behaviour.caches import are_stale, repeats_are_copies
+from tokenprint.probes.behaviour.caches import repeats_are_copies
 from tokenprint.probes.behaviour.enrolment import Enrolment, Manner, provider_of
 from tokenprint.probes.behaviour.evidence import greedy, logprobs, sampled
 from tokenprint.probes.behaviour.prompts import CHOICES, OPENINGS
@@ -51,7 +51,7 @@ class Enroller:
             manner = marked
         if with_logprobs := (yield from self._with_logprobs(manner)):
             yield from self._repeat_openings(with_logprobs)
-            if are_stale(asker.readings["enrol"]):
+            if repeats_are_copies(asker.readings["enrol"]):
                 return _CACHED
             if 2 * sum(any(map(has_logprobs, each)) for each in self._replies.values()) > len(OPENINGS):
                 return Enrolled(with_logprobs.model_copy(update={"evidence": "log-probabilities"}))
@@ -103,7 +103,8 @@ class Enroller:
 
     def _repeat_openings(self, manner: Manner) -> Asking[None]:
         """A fleet whose repeats disagree is asked more often, so that each of its modes is enrolled."""
-        yield from self._asker.ask("enrol", [*OPENINGS] * REPEATS, manner)
+        for _ in range(REPEATS):  # One after the other, so that a cache has its chance to show.
+            yield from self._asker.ask("enrol", OPENINGS, manner)
         agree = logprobs.are_one_mode if manner.logprob_option else greedy.are_one_text
         if not all(agree(each[0], each[-1]) for each in self._replies.values()):
             yield from self._asker.ask("enrol", [*OPENINGS] * (MOST_REPEATS - REPEATS), manner)

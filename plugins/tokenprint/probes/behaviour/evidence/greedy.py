@@ -14,8 +14,9 @@ from tokenprint.probes.behaviour.readings import Traces, words_in
 _HONEST, _SWAPPED = 0.05, 0.3
 _MOST_FOR_STEADY_TEXT = 0.06
 _LEAST_FOR_ANOTHER_MODEL = 0.3
-_ODD_REPLIES = 0.15  # The share of an honest fleet's replies that come from a mode which enrolment never met.
-_CHANGE, _CLEAR = 2.0, -4.0
+_ODD_REPLIES = 0.1  # The share of an honest fleet's replies that come from a mode which enrolment never met.
+_UNCHANGED_REPLIES = 0.15  # The share that a swap leaves as they were. With both, no one reply decides much.
+_CHANGE, _CLEAR = 2.0, -3.5
 _FEWEST_REPLIES = 4
 _FEWEST_WORDS_A_REPLY = 5
 
@@ -92,7 +93,7 @@ def gap(enrolment: Enrolment, fresh: Traces) -> Gap | None:
 
     def log_ratio(match: _Match) -> float:
         same, swapped = ((1 - rate) ** match.shared * (rate if match.left else 1) for rate in (honest, _SWAPPED))
-        return log(swapped / ((1 - _ODD_REPLIES) * same + _ODD_REPLIES * swapped))
+        return log((swapped + _UNCHANGED_REPLIES * (same - swapped)) / (same + _ODD_REPLIES * (swapped - same)))
 
     found = weighed((match.weight * log_ratio(match) for match in matches), change=_CHANGE, clear=_CLEAR, wide=_CHANGE)
     return found._replace(is_wide=found.is_change and _rate_of_leaving(matches) >= _LEAST_FOR_ANOTHER_MODEL)

@@ -12,6 +12,8 @@ Check = Literal["measurable", "accepted", "expect"]
 """The three tests that every model gets."""
 LATEST_ATTEMPT_FAILED = "latest-attempt-failed"
 """The code of a finding that keeps the gate from opening."""
+SKIPPED_LATER = "skipped-later"
+"""The code for a latest attempt that the budget or a limit cut off."""
 
 
 @dataclass(frozen=True)

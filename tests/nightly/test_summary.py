@@ -127,3 +127,36 @@ class TestLongerStories:
             assert sharded_night().count("lab/a could not be checked") == 1
             suite.serve("a", "llama3")
             assert sharded_night().count("lab/a can be checked again") == 1
+
+
+def test_a_recovery_is_no_all_clear_while_a_second_backend_stands(suite):
+    night(suite.add("a"))
+    suite.serve("a", LabModel("llama3", faults=[faults.SecondBackend("qwen2", share=0.5)]))
+    suite.run("--measure")
+    suite.serve("a", "llama3")
+    assert "stands against it.\nIf a change is as it should be" in night(suite)
+
+
+def test_a_catalogue_that_outgrows_its_budget_is_told_of_once(suite):
+    suite.endpoints["lab"] |= {"price": {"input": 10, "output": 10}}
+    suite.catalogues.append({"endpoint": "lab"})
+    for number in range(8):
+        suite.serve(f"m{number}", "qwen2")
+    night(suite)
+    assert "for later runs" in night(suite, "--measure-budget=0.03")
+    assert [night(suite, "--measure-budget=0.03") for _ in range(3)] == [""] * 3
+
+
+def test_a_failing_test_of_the_users_own_is_in_every_answer(suite):
+    (suite.root / "controls/test_own.py").write_text("def test_own(tokenprint_model): assert not tokenprint_model.rows")
+    result = suite.add("a").run("--measure-quick")
+    result.stdout.fnmatch_lines(["*but the suite's own tests fail (controls/test_own.py::test_own).*"])
+    assert "author wrote fails" in (suite.root / "reports/site/index.html").read_text()
+    assert [each["cause"] for each in suite.report["replay_differences"]] == ["own-tests"]
+
+
+def test_a_swap_of_a_model_that_was_never_accepted_is_still_a_change(suite):
+    night(suite.add("gpt-5", "qwen2"))
+    suite.serve("gpt-5", "llama4")
+    night(suite)
+    assert suite.model("gpt-5")["change"] == "tokenizer"

@@ -25,6 +25,7 @@ from tokenprint.findings import when
 from tokenprint.lab import Hosts, Lab, LabModel, faults
 from tokenprint.lab.exchange import Refusal
 from tokenprint.reports.site import render_site
+from tokenprint.reports.site.answers import answer_for
 from tokenprint.reports.site.pages import render_index
 from tokenprint.reports.wording import is_contradicted
 from tokenprint.verdicts.schema import Report
@@ -343,6 +344,7 @@ def test_filters_and_searches_are_exact(site, visit):
     for query, expected in {
         "q=changed": ["lab/swapped"],
         "q=unmeasurable": ids(lambda model: model.status == "unmeasurable"),
+        "q=vocabulary+fits": ids(lambda model: answer_for(model).key == "fits"),
         "q=qwen2": members,
         "group=qwen2": members,
         "status=unreachable": ["lab/refusing"],

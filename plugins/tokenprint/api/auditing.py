@@ -87,6 +87,8 @@ def audit(
         if say:
             say("\n".join(session.plan(lambda _: True, _OCCASION, budget, each_model=False)))
         session.measure({target.id for target in session.roster.measurable}, _OCCASION, budget)
+        # A model that is no longer listed is no longer sold, and must not fail a replay of this audit.
+        session.accept({target.id for target in session.roster.tested if target.vanished})
         assessed = session.assess()
     report = judge(assessed.report, Outcomes())
     summary = summarise(report, host)

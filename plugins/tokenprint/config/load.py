@@ -157,7 +157,7 @@ def _model_problems(config: Config) -> Iterator[str]:
         if entry.endpoint not in config.endpoints:
             yield f"{place}: {_unknown_endpoint(entry.endpoint, config)}"
         if numbers.setdefault(entry.id, number) != number:
-            yield f"{place}: this is a duplicate of entry {numbers[entry.id]}. Remove one."
+            yield f"{place}: this is a duplicate of entry {numbers[entry.id]}. Put its settings in that one entry."
         if entry.essays and not config.writing:
             yield f"{place}: `essays` needs a [writing] table that names an `attributor`."
 

@@ -4,6 +4,7 @@ import json
 import tempfile
 from collections.abc import Generator
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -186,6 +187,7 @@ class Controller:
     def _conclude(self, outcomes: Outcomes) -> Report:
         session, request = self._session, self._request
         report, folder = self._collector.report or session.assess_for_reports(), session.suite.folder
+        outcomes = replace(outcomes, failed_tests=self._results.failed_own_tests(self._collector.manifest, report))
         if not (request.is_demanding or is_writable(folder)):
             self._where = f"No report was written, since {folder.root} is read-only."
             return judge(report, outcomes)
@@ -201,8 +203,7 @@ class Controller:
     def _summarise(self, report: Report, outcomes: Outcomes) -> None:
         folder, request = self._session.suite.folder, self._request
         if request.measure:
-            failed = self._results.failed_own_tests(self._collector.manifest, report)
-            failures = [*outcomes.failures, *(f"The test {test} fails." for test in failed)]
+            failures = [*outcomes.failures, *(f"The test {test} fails." for test in outcomes.failed_tests)]
             self._summary = tell(folder, report, [each for each in report.models if request.wants(each.id)], failures)
         else:
             write_summary(folder, "")  # A replay learns nothing new.

@@ -72,4 +72,4 @@ class Results:
         if config.getoption("lf", False) or any("::" in argument for argument in config.args):
             gaps.append("The run was partial: single tests were chosen.")
         own_tests = {test: self.states.get(test, "pending") for test in manifest.own_tests}
-        return Outcomes(self._controls(manifest, controls), own_tests, missing_modules(folder, controls), gaps)
+        return Outcomes(self._controls(manifest, controls), own_tests, missing_modules(folder, controls), gaps=gaps)

@@ -33,6 +33,8 @@ def answer_of(report: Report, models: Sequence[ModelVerdict]) -> str:
     models = [model for model in models if model.problems or model.status not in ("inherited", "excluded")]
     subject = f"{len(models)} model{'s' * (len(models) != 1)}{_measured(models)}"
     trouble = "the run as a whole has a problem" if report.problems or report.gate.state == "failed" else ""
+    if report.failed_tests and not trouble:
+        trouble = f"the suite's own tests fail ({some_of(report.failed_tests, _MOST_NAMED)})"
     if not models:
         return f"No model was checked{trouble and f', and {trouble}'}."
     if not ids:
@@ -40,6 +42,6 @@ def answer_of(report: Report, models: Sequence[ModelVerdict]) -> str:
     parts = [f"{len(each)} {KINDS[kind][len(each) > 1]} ({some_of(each, _MOST_NAMED)})" for kind, each in ids.items()]
     if rest := len(models) - sum(map(len, ids.values())):
         parts.append(f"{rest} show{'s' * (rest == 1)} no problem")
-    if report.problems:
+    if report.problems or report.failed_tests:
         parts.append(trouble)
     return f"Of {subject}, {'; '.join(parts)}."

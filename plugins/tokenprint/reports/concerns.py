@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from tokenprint.findings import LATEST_ATTEMPT_FAILED
+from tokenprint.findings import LATEST_ATTEMPT_FAILED, SKIPPED_LATER
 from tokenprint.reports.wording import is_checked, is_contradicted
 from tokenprint.verdicts.schema import ModelVerdict, PastChange
 
@@ -27,7 +27,7 @@ _WHAT_CHANGED = {
     "provider": "its provider",
     "accounting": "how its tokens are counted",
     "behaviour": "how it answers",
-    "evidence": "what it gives to check its behaviour by",
+    "evidence": "the evidence that it gives of its behaviour",
 }
 _REVERTED = "It has since changed back, and fails until that is accepted."
 OUTAGE = "outage"
@@ -106,7 +106,7 @@ def _unaccepted_changes(model: ModelVerdict) -> Iterator[Concern]:
 
 def was_passed_by(model: ModelVerdict) -> bool:
     """Whether the run left a catalogue's model for a later one, as it does when the budget is spent."""
-    return not model.strict and not {"skipped", "skipped-now"}.isdisjoint(model.codes)
+    return not model.strict and not {"skipped", "skipped-now", SKIPPED_LATER}.isdisjoint(model.codes)
 
 
 def _lack_of_evidence(model: ModelVerdict) -> Concern | None:

@@ -17,13 +17,17 @@ def describe_plan(
     jobs: Sequence[Job], budgets: Budgets, fetches: Iterable[str], *, each_model: bool = True
 ) -> list[str]:
     rows = [_row(job.id, " + ".join(step.plan.kind for step in job.steps), job.steps) for job in jobs if each_model]
-    total = _row("total" if each_model else f"{len(jobs)} models", "", [step for job in jobs for step in job.steps])
+    total = _row(
+        "total" if each_model else f"{len(jobs)} model{'s' * (len(jobs) != 1)}",
+        "",
+        [step for job in jobs for step in job.steps],
+    )
     lines = aligned([("model", "check", "requests", "tokens", "cost"), *rows, total])
     lines.append(f"The budget is ${budgets.dollars.limit:g}.")
     lines.append("A model takes more requests than this if its vocabulary is unknown or its counts are odd.")
     if unpriced := sum(job.steps[0].cost is None for job in jobs):
         lines.append(
-            f"{unpriced} of {len(jobs)} models have no known price. Together they may bill {budgets.tokens.limit:g} "
+            f"Models with no known price ({unpriced} of {len(jobs)}) may together bill {budgets.tokens.limit:g} "
             "tokens beyond what is asked of them (`max_unpriced_tokens`)."
         )
     return [*lines, *fetches]

@@ -104,10 +104,11 @@ def _review(model: ModelVerdict, told: Collection[str]) -> tuple[list[Concern], 
 def _good_news(model: ModelVerdict, told: Collection[str], *, has_other_news: bool) -> list[Concern]:
     if _SEEN not in told and _is_first_measurement(model) and not has_other_news:
         return [
-            Concern("new", "", f"{_KINDS['new'][0]}. Its vocabulary is {model.tokenizer or model.group or 'unknown'}.")
+            Concern("new", "", f"{_KINDS['new'][0]}. The vocabulary is {model.tokenizer or model.group or 'unknown'}.")
         ]
     was_unchecked = "unchecked" in map(_kind_of, told)
-    return [Concern("recovered", "", f"{_KINDS['recovered'][0]}.")] if was_unchecked else []
+    caveat = ", but what it did meanwhile stands against it" * ("accepted" in model.problems)
+    return [Concern("recovered", "", f"{_KINDS['recovered'][0]}{caveat}.")] if was_unchecked else []
 
 
 def _listed(ids: Sequence[str]) -> str:
@@ -162,7 +163,9 @@ def summarise(
         fresh, marks[model.id] = _review(model, told.get(model.id, ()))
         for concern in fresh:
             found[concern.kind][concern.text].append(model.id)
-            awaits_acceptance |= concern.kind == "changed" and model.strict and "accepted" in model.problems
+            awaits_acceptance |= (
+                concern.kind in ("changed", "recovered") and model.strict and "accepted" in model.problems
+            )
     lines = [line for kind, ids_by_text in found.items() for line in _lines_of_kind(kind, ids_by_text)]
     about_suite = _about_suite(report, models, failures)
     implied = {_mark("control", name) for kind, name in _CONTROL_FAILED_BY.items() if found[kind]}

@@ -15,6 +15,8 @@ class Outcomes:
     controls: Mapping[str, State] = field(default_factory=dict)
     own_tests: Mapping[str, State] = field(default_factory=dict)
     failures: Sequence[str] = ()
+    failed_tests: Sequence[str] = ()
+    """The suite's own tests that failed, whether or not the gate waits for them."""
     gaps: Sequence[str] = ()
     """The ways in which the run was partial."""
 
@@ -62,7 +64,8 @@ def _on_own_tests(own_tests: Mapping[str, State]) -> Iterator[str]:
 def _replay_differences(report: Report, gate: Gate, outcomes: Outcomes) -> Iterator[ReplayDifference]:
     """A replay runs all of tokenprint's own controls, and none of the suite's own tests."""
     own_controls = gate.controls.keys() - {control.name for control in report.controls}
-    if {*gate.own_tests.values(), *(gate.controls[name] for name in own_controls)} - {"pass"}:
+    states = {*gate.own_tests.values(), *(gate.controls[name] for name in own_controls)}
+    if states - {"pass"} or outcomes.failed_tests:
         yield ReplayDifference(cause="own-tests")
     if outcomes.gaps or outcomes.failures or gate.remarks.keys() - own_controls:
         yield ReplayDifference(cause="partial-run")
@@ -99,4 +102,7 @@ def judge(report: Report, outcomes: Outcomes) -> Report:
     elif gate.state == "pending":
         models = [verdict.model_copy(update={"provisional": verdict.claim is not None}) for verdict in models]
     differences = [*report.replay_differences, *_replay_differences(report, gate, outcomes)]
-    return report.model_copy(update={"gate": gate, "models": models, "replay_differences": differences})
+    judged = {"gate": gate, "models": models, "replay_differences": differences}
+    return report.model_copy(
+        update=judged | {"failed_tests": list(cases_by_test(dict.fromkeys(outcomes.failed_tests, "fail")))}
+    )

@@ -97,6 +97,8 @@ def _change(case: Case, probe: Probe[Any, Any]) -> str | None:
         return doubt[1].cause
     if not (run := case.shown(probe)) or not run.valid:
         return None
+    if track.turns and not track.accepted:  # Nothing was accepted before the change, and nothing has been since.
+        return track.turns[-1][2].cause
     earlier = (
         len(track.since_acceptance) > 1
         or sum(line.runs for line in history_of(case, track) if line.status == "measured") > 1

@@ -208,6 +208,8 @@ class Report(Part):
     """Null in a replay."""
     problems: list[str] = Field(default_factory=list)
     """What went wrong beyond any one model."""
+    failed_tests: list[str] = Field(default_factory=list)
+    """The suite's own tests that failed, each named once."""
     orphans: list[str] = Field(default_factory=list)
     """Models that have stored records and are no longer in the suite."""
     replay_differences: list[ReplayDifference] = Field(default_factory=list)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from tokenprint.findings import LATEST_ATTEMPT_FAILED, Finding, command, when
+from tokenprint.findings import LATEST_ATTEMPT_FAILED, SKIPPED_LATER, Finding, command, when
 from tokenprint.probes import Probe
 from tokenprint.review import Case, Change, Run, Track
 from tokenprint.verdicts.history import first_sighting, last_agreement
@@ -69,7 +69,10 @@ def _staleness(probe: Probe[Any, Any], track: Track[Any, Any], run: Run[Any], no
 def _notes_on_attempts(case: Case, track: Track[Any, Any], shown: Run[Any], now: datetime) -> Iterator[Finding]:
     if (last := track.runs[-1]) is not shown and not last.answered:
         what = "It was not measured" if last.skipped else "It was unreachable"
-        yield Finding(LATEST_ATTEMPT_FAILED, f"{what} later, at {when(last.metadata.time)}: {last.reason}")
+        text = f"{what} later, at {when(last.metadata.time)}: {last.reason}"
+        yield Finding(LATEST_ATTEMPT_FAILED, text)
+        if last.skipped:
+            yield Finding(SKIPPED_LATER, text)
     if case.skipped:
         yield Finding("skipped-now", f"It was not measured in this run: {case.skipped}.")
     if shown.metadata.cut_short:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
-from tokenprint.findings import LATEST_ATTEMPT_FAILED, Finding, command, when
+from tokenprint.findings import LATEST_ATTEMPT_FAILED, SKIPPED_LATER, Finding, command, when
 from tokenprint.probes import Assessment, Probe, Signal
 from tokenprint.probes.behaviour import controls, wording
 from tokenprint.probes.behaviour.enrolment import Enrolment
@@ -28,7 +28,7 @@ def _why_unchecked(model: Watched) -> str | None:
     if case.damage:
         return "some of its files are damaged or missing"
     if last and not last.answered:
-        return last.reason
+        return last.reason if last.skipped else f"the check failed: {last.reason}"
     if not latest:
         return "it has not been enrolled yet"
     if not model.accepted:
@@ -42,13 +42,15 @@ def _why_unchecked(model: Watched) -> str | None:
 
 
 def _unchecked(model: Watched, why: str) -> _Standing:
-    detail = f"Its behaviour could not be checked: {why.rstrip('.')}."
+    detail = f"Whether it answers as before is not known, because {why.rstrip('.')}."
     if not model.case.target.strict and not model.track.runs:
         return _Standing("undecided", detail, [Finding("not-enrolled", detail)])  # A catalogue is enrolled in parts.
     text = f"{model.id}: {detail}\n  To try again: {command('--measure', model.id)}"
-    if model.track.runs and model.track.runs[-1].skipped:
-        text += "\n  If it will never fit, raise that limit, or give its entry `behaviour = false`."
+    skipped = bool(model.track.runs) and model.track.runs[-1].skipped
+    text += "\n  If it will never fit, raise that limit, or give its entry `behaviour = false`." * skipped
     findings = [Finding("behaviour-unchecked", text, "measurable")]
+    if skipped:
+        findings.append(Finding(SKIPPED_LATER, detail))
     if model.accepted and not model.case.damage:
         findings.append(Finding(LATEST_ATTEMPT_FAILED, detail))
     return _Standing("undecided", detail, findings)

@@ -21,7 +21,7 @@ _MEANINGS = {
     "behaviour": "it answers as another model, or a more heavily quantised one, would",
     "template": "it answers differently, and the text around each prompt changed too",
     "provider": "it answers differently, and another provider now serves it",
-    "evidence": "it stopped giving what its behaviour is checked by",
+    "evidence": "it stopped giving the evidence by which its behaviour is checked",
 }
 
 

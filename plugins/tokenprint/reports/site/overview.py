@@ -39,6 +39,8 @@ def _headline(report: Report, tally: Counter[Answer]) -> Headline:
         return Headline("No model was checked", "pending")
     if report.problems or report.gate.claims_withheld:
         return Headline(f"{total} measured, but the run has a problem", "fail")
+    if report.failed_tests:
+        return Headline(f"{total} measured, but a test that the report's author wrote fails", "fail")
     if undecided := tally[answers.UNDECIDED]:
         return Headline(f"No problem found, but {undecided:,} of {total} {answers.UNDECIDED.of(undecided)}", "pending")
     return Headline(f"No problem found in {total}", "pass" if report.gate.state == "open" else "plain")

@@ -15,6 +15,7 @@ function showAges() {
 function readModel(row) {
   const facts = new URLSearchParams(row.dataset.facts);
   const states = ["verdict", "status", "change", "sold"].flatMap((name) => facts.getAll(name));
+  states.push(...row.querySelector(".badge").textContent.split(" "));
   return { row, facts, states, id: row.cells[0].textContent.toLowerCase(), group: facts.get("group")?.toLowerCase() };
 }
 

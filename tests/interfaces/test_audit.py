@@ -214,3 +214,11 @@ def test_a_fee_that_one_model_shows_is_expected_of_the_rest(lab, tmp_path):
     lab.models.update({f"m{n}": LabModel("llama3", faults=[faults.StatesCost(2)]) for n in range(12)})
     lab.latency = 0.02
     assert tokenprint.audit(lab.url, out=tmp_path).report.spending.usd <= 10 + 2
+
+
+def test_the_replay_agrees_when_a_model_is_no_longer_listed(lab, tmp_path):
+    lab.models.update({"llama-3": LabModel("llama3"), "qwen": LabModel("qwen2")})
+    tokenprint.audit(lab.url, out=tmp_path)
+    del lab.models["qwen"]
+    assert tokenprint.audit(lab.url, out=tmp_path).passed
+    assert not any(model.problems for model in tokenprint.replay(tmp_path).models)

@@ -1,35 +1,43 @@
-"""The default attributor's figures, each beside the character n-gram baseline's from the same run.
+"""The default attributor's figures, with the character n-gram baseline's from the same run.
 
-    python benchmarks/authorship_attributor.py DATA
+    python benchmarks/authorship_attributor.py DATA [TABLE...] [--development]
 
-DATA holds essays.jsonl and paraphrased.jsonl, and perhaps answers.jsonl. Both classifiers learn from the train
-and dev prompts and are scored on the test prompts.
+DATA holds essays.jsonl, releases.jsonl, answers.jsonl and paraphrased.jsonl. Both classifiers learn from the train and
+dev prompts and are scored on the test prompts. With --development the test prompts are not read, and some of the others
+take their place: use that to choose a configuration.
 """
 
-import argparse
 import tempfile
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple
+from unittest import mock
 
+import click
 import numpy as np
-from sklearn.pipeline import Pipeline
-from tqdm import tqdm
+from scipy.sparse import vstack
 
 from tokenprint.authorship import metrics
-from tokenprint.authorship.attributor import Attributor, train
+from tokenprint.authorship.attributor import Attribution, Attributor, train, training
+from tokenprint.authorship.attributor.document import Document
+from tokenprint.authorship.attributor.features import TERM_VIEWS, Features
+from tokenprint.authorship.attributor.rows import selected
+from tokenprint.authorship.corpora.splits import held_out_topics
 from tokenprint.authorship.corpus import ORIGINAL, Text, labels_of, read_corpus
 from tokenprint.authorship.evaluation.baselines import character_ngrams
-from tokenprint.errors import TokenprintError
+from tokenprint.markdown import table
 
-Result = TypeVar("Result")
-
-POOL_SIZE = 10
-POOLS_PER_AUTHOR = 25
+POOLS_PER_RELEASE = 100
 TIMED_TEXTS = 100
+DEVELOPMENT_SHARE = 0.25
+
+Outcomes = list[tuple[Text, Attribution]]
+"""Each text, or the first of each pool, with its attribution."""
+Row = list[object]
 
 
 @dataclass
@@ -49,166 +57,247 @@ class Setting:
     def attributor(self) -> Attributor:
         return train(self.learnt)
 
-    @cached_property
-    def baseline(self) -> Pipeline:
-        return character_ngrams(contents(self.learnt), labels_of(self.learnt))
+    def baseline_guesses(self, texts: Sequence[Text]) -> list[str]:
+        return list(character_ngrams(contents(self.learnt), labels_of(self.learnt)).predict(contents(texts)))
 
     def where(self, name: str, keep: Callable[[Text], bool]) -> "Setting":
-        return Setting(f"{self.name} {name}", [text for text in self.texts if keep(text)])
+        return Setting(name, [text for text in self.texts if keep(text)])
+
+    def without(self, field: str, value: str) -> tuple["Setting", "Setting"]:
+        """The rest of the corpus, and the part that is left out."""
+        return (
+            self.where("", lambda text: getattr(text, field) != value),
+            self.where("", lambda text: getattr(text, field) == value),
+        )
+
+
+class Judged:
+    """Some texts as one attributor sees them."""
+
+    def __init__(self, attributor: Attributor, texts: Sequence[Text]) -> None:
+        self._attributor, self._texts, self._findings = attributor, texts, attributor.examine(contents(texts))
+
+    def singly(self) -> Outcomes:
+        return [self._outcome(np.array([row])) for row in range(len(self._texts))]
+
+    def pooled(self, size: int) -> Outcomes:
+        """Each pool is one release's, as an endpoint's texts would be. A release with too few texts has none."""
+        rng, models = np.random.default_rng(0), np.array(labels_of(self._texts, "model"))
+        releases = [rows for model in np.unique(models) if len(rows := np.flatnonzero(models == model)) >= size]
+        return [self._outcome(rng.choice(rows, size, False)) for rows in releases for _ in range(POOLS_PER_RELEASE)]
+
+    def _outcome(self, rows: np.ndarray) -> tuple[Text, Attribution]:
+        prompts = [self._texts[row].prompt for row in rows]
+        return self._texts[rows[0]], self._attributor.judge(selected(self._findings, rows), prompts)[0]
+
+
+class Corpora(NamedTuple):
+    essays: Setting
+    releases: Setting
+    answers: Setting
+    originals: Setting
+    dipper: Setting
+    joined: Setting
+    versions: list[Setting]
+    """The earlier and later essays, then the earlier and later answers."""
+
+    @classmethod
+    def read(cls, data: Path, development: bool) -> "Corpora":
+        def read(*names: str) -> list[Text]:
+            texts = [text for name in names for text in read_corpus(data / f"{name}.jsonl")]
+            if not development:
+                return texts
+            texts = [text for text in texts if text.split != "test"]
+            tested = held_out_topics(texts, DEVELOPMENT_SHARE)
+            return [replace(text, split="test") if text.topic in tested else text for text in texts]
+
+        joined = Setting("essays and releases", read("essays", "releases"))
+        essays = joined.where("essays", lambda text: text.version != "other")
+        answers, paraphrased = Setting("answers", read("answers")), Setting("", read("paraphrased"))
+        return cls(
+            essays,
+            joined.where("releases", lambda text: text.version == "other"),
+            answers,
+            paraphrased.where("paraphrased, originals", lambda text: text.variant == ORIGINAL),
+            paraphrased.where("DIPPER", lambda text: text.variant != ORIGINAL),
+            joined,
+            [
+                Setting(f"{corpus.name}, {version}", corpus.without("version", version)[1].texts)
+                for corpus in (essays, answers)
+                for version in ("earlier", "later")
+            ],
+        )
+
+    @property
+    def clean(self) -> list[Setting]:
+        return [*self.versions[:2], self.essays, self.joined, *self.versions[2:], self.originals]
 
 
 def contents(texts: Sequence[Text]) -> list[str]:
     return [text.text for text in texts]
 
 
-def pools_of(texts: Sequence[Text]) -> list[list[Text]]:
-    """Each pool is one model's, as an endpoint's texts would be."""
-    rng = np.random.default_rng(0)
-    authors = [[text for text in texts if text.model == model] for model in sorted({*labels_of(texts, "model")})]
-    return [
-        [own[row] for row in rng.choice(len(own), POOL_SIZE, replace=False)]
-        for own in authors
-        for _ in range(POOLS_PER_AUTHOR)
-    ]
+def right(outcomes: Outcomes) -> str:
+    return f"{np.mean([each.family == text.family for text, each in outcomes]):.1%}"
 
 
-def pooled_verdicts(attributor: Attributor, texts: Sequence[Text]) -> list[tuple[str | None, str | None]]:
-    """The true family and the verdict of each pool."""
-    return [(pool[0].family, attributor.pool(contents(pool)).family) for pool in pools_of(texts)]
+def wrong(outcomes: Outcomes) -> str:
+    return f"{np.mean([each.family not in (None, text.family) for text, each in outcomes]):.1%}"
 
 
-def share(flags: Sequence[bool]) -> str:
-    return f"{np.mean(flags):.1%}" if len(flags) else "none"
+def scores(outcomes: Outcomes, baseline: list[str]) -> Row:
+    truth, topics = [str(text.family) for text, _ in outcomes], [text.topic for text, _ in outcomes]
+    ours = [[each.best for _, each in outcomes]]
+    gain = metrics.difference(truth, ours, [baseline], topics)
+    return [f"{metrics.score(truth, each, topics).value:.3f}" for each in (ours, [baseline])] + [gain]
 
 
-def wrong_share(verdicts: Sequence[tuple[str | None, str | None]]) -> str:
-    return share([verdict not in (None, family) for family, verdict in verdicts])
+def stranger_outcomes(source: Setting, strangers: Setting) -> list[Outcomes]:
+    """Single texts and pools of five and ten: on the test prompts, then on the training prompts."""
+    judged = [Judged(source.attributor, texts) for texts in (strangers.tested, strangers.learnt)]
+    return [outcomes for each in judged for outcomes in (each.singly(), each.pooled(5), each.pooled(10))]
 
 
-def compare(source: Setting, target: Setting) -> list[object]:
-    texts, truth = contents(target.tested), labels_of(target.tested)
-    topics = [text.topic for text in target.tested]
-    attributions = source.attributor.attribute(texts)
-    ours, theirs = [[each.best for each in attributions]], [list(source.baseline.predict(texts))]
-    return [
-        source.name if source is target else f"{source.name} -> {target.name}",
-        metrics.score(truth, ours, topics),
-        metrics.score(truth, theirs, topics),
-        metrics.difference(truth, ours, theirs, topics),
-        share([each.family is not None for each in attributions]),
-        wrong_share([(family, each.family) for family, each in zip(truth, attributions, strict=True)]),
-        *([] if source is target else [wrong_share(pooled_verdicts(source.attributor, target.tested))]),
-    ]
+def summed(parts: Iterable[list[Outcomes]]) -> list[Outcomes]:
+    return [[outcome for part in column for outcome in part] for column in zip(*parts, strict=True)]
 
 
-def abstention(setting: Setting) -> list[object]:
-    """Each family is left out in turn, of training and of calibration.
+def trained_releases(corpora: Corpora) -> Iterator[Row]:
+    yield ["Trained on", "Tested on", "Macro-F1", "Baseline", "Gain", "Texts right", "Wrong", "Pools right", "Wrong"]
+    for source, target in [*((each, each) for each in corpora.clean), (corpora.originals, corpora.dipper)]:
+        judged = Judged(source.attributor, target.tested)
+        singly, pooled = judged.singly(), judged.pooled(10)
+        guesses = scores(singly, source.baseline_guesses(target.tested))
+        yield [source.name, target.name, *guesses, right(singly), wrong(singly), right(pooled), wrong(pooled)]
 
-    The baseline cannot abstain, so it is cut at whichever probability answers as many known texts as the
-    attributor does. That cut is chosen on the test texts, which favours it.
+
+def paired_pools(corpora: Corpora) -> Iterator[Row]:
+    """The corpora hold one text for each release and prompt, so a tested text's own release cannot have trained on its
+    prompt. Half of the releases are tested while the other half's texts on the test prompts are trained on.
     """
-    texts, truth = contents(setting.tested), np.array(labels_of(setting.tested))
-    ours, theirs, named_pools = [], [], []
-    for stranger in tqdm(np.unique(truth), desc=setting.name, disable=None, leave=False):
-        without = Setting("", [text for text in setting.texts if text.family != stranger])
-        known = truth != stranger
-        attributions = without.attributor.attribute(texts)
-        answered = np.array([each.family is not None for each in attributions])
-        ours.append([known, answered, np.array([each.best for each in attributions]) == truth])
-        chances = without.baseline.predict_proba(texts)
-        cut = np.quantile(chances.max(axis=1)[known], 1 - answered[known].mean())
-        guesses = without.baseline.classes_[chances.argmax(axis=1)]
-        theirs.append([known, chances.max(axis=1) >= cut, guesses == truth])
-        strange = [text for text in setting.tested if text.family == stranger]
-        named_pools += pooled_verdicts(without.attributor, strange)
-    cells: list[object] = [setting.name]
-    for outcomes in (ours, theirs):
-        known, answered, right = np.hstack(outcomes)
-        cells.append(" / ".join(map(share, (~answered[~known], answered[known], right[known & answered]))))
-    return [*cells, wrong_share(named_pools)]
+    yield ["Corpus", "Paired pools right", "Wrong"]
+    for setting in (corpora.essays, *corpora.versions[2:]):
+        models, outcomes = sorted(set(labels_of(setting.texts, "model"))), []
+        for half in (models[::2], models[1::2]):
+            tested = [text for text in setting.tested if text.model in half]
+            outcomes += Judged(train(text for text in setting.texts if text not in tested), tested).pooled(10)
+        yield [setting.name, right(outcomes), wrong(outcomes)]
 
 
-def pooling(setting: Setting) -> list[object]:
-    pools = pools_of(setting.tested)
-    ours = [setting.attributor.pool(contents(pool)) for pool in pools]
-    chances = dict(zip(setting.tested, setting.baseline.predict_log_proba(contents(setting.tested)), strict=True))
-    theirs = [setting.baseline.classes_[np.sum([chances[text] for text in pool], axis=0).argmax()] for pool in pools]
-    columns = ([each.family for each in ours], [each.best for each in ours], theirs)
-    right = ([name == pool[0].family for name, pool in zip(names, pools, strict=True)] for names in columns)
-    verdicts = [(pool[0].family, each.family) for pool, each in zip(pools, ours, strict=True)]
-    return [setting.name, *map(share, right), wrong_share(verdicts)]
+STRANGER_COLUMNS = [f"{prompts} prompts, {size}" for prompts in ("New", "Training") for size in (1, 5, 10)]
 
 
-def timed(work: Callable[[], Result]) -> tuple[Result, float]:
-    start = time.perf_counter()
-    return work(), time.perf_counter() - start
+def untrained_releases(corpora: Corpora) -> Iterator[Row]:
+    yield ["Trained on", "Tested on", *STRANGER_COLUMNS, "Macro-F1", "Baseline", "Gain"]
+    pairs = [way for pair in (corpora.versions[:2], corpora.versions[2:]) for way in (pair, pair[::-1])]
+    for source, target in [*pairs, (corpora.essays, corpora.releases)]:
+        outcomes = stranger_outcomes(source, target)
+        guesses = scores(outcomes[0], source.baseline_guesses(target.tested))
+        yield [source.name, target.name, *map(wrong, outcomes), *guesses]
 
 
-def speed(texts: Sequence[Text]) -> list[list[object]]:
-    """The attributor keeps no cache on disk, so every run is a cold one."""
-    attributor, training = timed(lambda: train(texts))
-    baseline, baseline_training = timed(lambda: character_ngrams(contents(texts), labels_of(texts)))
-    sample = contents(texts[:: max(1, len(texts) // TIMED_TEXTS)])
-    _, each = timed(lambda: [attributor.attribute([text]) for text in sample])
-    _, baseline_each = timed(lambda: [baseline.predict([text]) for text in sample])
+def other_genres(corpora: Corpora) -> Iterator[Row]:
+    yield ["Trained on", "Tested on", *STRANGER_COLUMNS[:3]]
+    for source in (corpora.essays, corpora.versions[3]):
+        for target in (corpora.answers if source is corpora.essays else corpora.essays, corpora.originals):
+            # GPT-3.5 and text-davinci-003 are of the family that the other corpora call gpt.
+            texts = [replace(t, family="gpt") if t.family in ("chatgpt", "davinci") else t for t in target.tested]
+            judged = Judged(source.attributor, texts)
+            yield [source.name, target.name, *map(wrong, (judged.singly(), judged.pooled(5), judged.pooled(10)))]
+
+
+def untrained_families(corpora: Corpora) -> Iterator[Row]:
+    yield ["Each family left out of", *STRANGER_COLUMNS]
+    for setting in sorted(corpora.clean, key=lambda each: each is corpora.joined):
+        families = sorted(set(labels_of(setting.texts)))
+        yield [setting.name, *map(wrong, summed(stranger_outcomes(*setting.without("family", f)) for f in families))]
+
+
+def release_left_out(corpora: Corpora) -> Iterator[Row]:
+    yield ["Left out", *STRANGER_COLUMNS, "Right guesses", "Baseline's"]
+    family_of = {str(text.model): text.family for text in corpora.joined.texts}
+    parts, baseline = [], []
+    for release, family in sorted(family_of.items()):
+        if list(family_of.values()).count(family) > 1:
+            rest, left_out = corpora.joined.without("model", release)
+            parts.append(outcomes := stranger_outcomes(rest, left_out))
+            baseline += (theirs := rest.baseline_guesses(left_out.tested))
+            guessed = ([each.best for _, each in outcomes[0]], theirs)
+            yield [release, *map(wrong, outcomes), *(f"{each.count(family) / len(each):.0%}" for each in guessed)]
+    outcomes = summed(parts)
+    ours, theirs, gain = scores(outcomes[0], baseline)
+    yield ["all, with macro-F1", *map(wrong, outcomes), ours, f"{theirs}, a gain of {gain}"]
+
+
+def speed(corpora: Corpora) -> Iterator[Row]:
+    """The CPU time of one thread, with nothing remembered. Answers fill the essays up to 2,000 texts."""
+    texts = corpora.joined.texts + corpora.versions[2].without("family", "yi")[1].texts
+    texts, sample = texts[:2000], contents(corpora.essays.texts[:: len(corpora.essays.texts) // TIMED_TEXTS])
+    yield ["", "Seconds"]
+    start = time.process_time()
+    attributor = train(texts)
+    yield [f"Train on {len(texts):,} texts", f"{time.process_time() - start:.0f}"]
     with tempfile.TemporaryDirectory() as folder:
         attributor.save(folder)
-        megabytes = sum(file.stat().st_size for file in Path(folder).iterdir()) / 1e6
-        _, loading = timed(lambda: Attributor.load(folder))
-    return [
-        [f"Train on {len(texts):,} texts", f"{training:.1f} s", f"{baseline_training:.1f} s"],
-        ["Attribute a text on its own", f"{each / len(sample):.3f} s", f"{baseline_each / len(sample):.3f} s"],
-        [f"Load the model ({megabytes:.0f} MB)", f"{loading:.2f} s", ""],
-    ]
+        megabytes, start = sum(file.stat().st_size for file in Path(folder).iterdir()) / 1e6, time.process_time()
+        attributor = Attributor.load(folder)
+    attributor.attribute(sample[:1])
+    yield [f"Load the model ({megabytes:.0f} MB) and attribute a first text", f"{time.process_time() - start:.1f}"]
+    start = time.process_time()
+    for text in sample:
+        attributor.attribute([text])
+    yield ["Attribute each further text on its own", f"{(time.process_time() - start) / len(sample):.3f}"]
 
 
-def table(title: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    print(f"\n{title}\n")
-    for row in (header, ["---"] * len(header), *rows):
-        print("|", " | ".join(map(str, row)), "|", flush=True)
+@contextmanager
+def remembering_features() -> Iterator[None]:
+    """Compute each text's features once, since some seventy models are trained on the same texts."""
+    extract = Features.of
+    features_of = cache(lambda text, views: extract([Document.of(text)], views))
+
+    def stacked(documents: Sequence[Document], views: Iterable[str] = TERM_VIEWS) -> Features:
+        rows = [features_of(document.text, tuple(views)) for document in documents]
+        return Features(
+            {view: vstack([row.counts[view] for row in rows]) for view in rows[0].counts},
+            {view: np.vstack([row.measures[view] for row in rows]) for view in rows[0].measures},
+            np.concatenate([row.unbroken for row in rows]),
+        )
+
+    imitate = training.imitate_paraphrase
+    imitation_of = cache(lambda text: imitate(Document.of(text)))
+    with (
+        mock.patch.object(Features, "of", stacked),
+        mock.patch.object(Document, "of", cache(Document.of)),
+        mock.patch.object(training, "imitate_paraphrase", lambda document: imitation_of(document.text)),
+    ):
+        yield
 
 
-def releases(corpus: Setting) -> list[Setting]:
-    return [
-        corpus.where("earlier", lambda text: text.version == "earlier"),
-        corpus.where("later", lambda text: text.version == "later"),
-    ]
+TABLES = {
+    each.__name__: each
+    for each in (trained_releases, untrained_releases, other_genres, paired_pools, release_left_out, untrained_families)
+}
 
 
-def report(data: Path) -> None:
-    def read(name: str) -> Setting:
-        return Setting(name, read_corpus(data / f"{name}.jsonl"))
-
-    essays, paraphrased = read("essays"), read("paraphrased")
-    original = paraphrased.where("original", lambda text: text.variant == ORIGINAL)
-    dipper = paraphrased.where("dipper", lambda text: text.variant != ORIGINAL)
-    pairs = [releases(essays), *([releases(read("answers"))] if (data / "answers.jsonl").exists() else [])]
-    clean = [*pairs[0], essays, original, *(each for pair in pairs[1:] for each in pair)]
-
-    header = ["", "Attributor", "Baseline", "Difference", "Verdicts", "Wrong verdicts", "Wrong, pooled"]
-    table("1. Clean text: macro-F1 of the best guess", header[:-1], [compare(each, each) for each in clean])
-    table("2. Paraphrased", header, [compare(original, dipper)])
-    table("3. Across releases", header, [compare(*way) for pair in pairs for way in (pair, pair[::-1])])
-    table(
-        "4. A family left out: its texts refused / known texts answered / those answers right",
-        ["", "Attributor", "Baseline", "Its pools named"],
-        [abstention(each) for each in clean],
-    )
-    table(
-        f"5. Pools of {POOL_SIZE} texts given the right family",
-        ["", "As the verdict", "As the best guess", "Baseline's guess", "Wrong verdicts"],
-        [pooling(each) for each in clean],
-    )
-    table("6. Speed", ["", "Attributor", "Baseline"], speed(essays.texts))
+def show(name: str, rows: Iterator[Row]) -> None:
+    """Print each row as it comes, since a table takes minutes."""
+    header = list(map(str, next(rows)))
+    click.echo(f"\n{name}\n\n{table(header, [])}")
+    for row in rows:
+        click.echo(table(header, [row]).splitlines()[-1])
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=Path, metavar="DATA")
-    try:
-        report(parser.parse_args().data)
-    except TokenprintError as error:
-        parser.exit(1, f"{error}\n")
+@click.command(help=__doc__)
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("tables", nargs=-1, type=click.Choice([*TABLES, "speed"]))
+@click.option("--development", is_flag=True, help="Leave the test prompts unread.")
+def main(data: Path, tables: Sequence[str], development: bool) -> None:
+    corpora, wanted = Corpora.read(data, development), tables or [*TABLES, "speed"]
+    with remembering_features():
+        for name in (name for name in wanted if name in TABLES):
+            show(name, TABLES[name](corpora))
+    if "speed" in wanted:
+        show("speed", speed(corpora))
 
 
 if __name__ == "__main__":

@@ -5,13 +5,11 @@ import random
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from tokenprint.authorship.attributor import Attributor, model, train, training
 from tokenprint.authorship.attributor.document import Document
 from tokenprint.authorship.attributor.imitation import imitate_paraphrase
-from tokenprint.authorship.attributor.quirks import Quirks
 from tokenprint.authorship.corpus import MAX_WORDS, Text, labels_of, read_corpus
 from tokenprint.authorship.evaluation.baselines import character_ngrams
 from tokenprint.authorship.metrics import macro_f1
@@ -22,16 +20,19 @@ AUTHORS = {
     "lister": (["Notably,", "Crucially,", "Also,"], ["and", "with", "through"], "- **Point**: {}"),
     "header": (["However,", "Yet", "Still,"], ["but", "despite", "without"], "### Part\n{}"),
     "talker": (["I think", "You see,", "We know"], ["so", "because", "if"], "{}"),
+    "asker": (["Why?", "How?", "Well,"], ["or", "as", "when"], "1. {}"),
+    # A new release that keeps the layout of one family and most of its words.
+    "mimic": (["Notably,", "Crucially,", "Indeed;"], ["and", "with", "(via)"], "- **Point**: {}"),
     "stranger": (["Behold:", "Lo!", "Hark;"], ["upon", "whence", "(or)"], "> “{}” — 1"),
 }
 KNOWN = ("header", "lister", "talker")
 SYLLABLES = ["ba", "co", "di", "fu", "ga", "le", "mo", "ni", "pa", "ru", "sa", "ti"]
 
 
-def essay(author, topic):
+def essay(author, topic, draw=""):
     subject = random.Random(topic)
     nouns = ["".join(subject.choices(SYLLABLES, k=subject.randint(2, 5))) for _ in range(150)]
-    rng = random.Random(f"{author} {topic}")
+    rng = random.Random(f"{author} {topic}{draw}")
     openers, links, layout = AUTHORS[author]
 
     def sentence():
@@ -44,7 +45,7 @@ def essay(author, topic):
 
 def corpus(authors=KNOWN, topics=28):
     return [
-        Text(f"{author}/{topic}", essay(author, topic), author, topic_id=str(topic))
+        Text(f"{author}/{topic}", essay(author, topic), author, topic_id=str(topic), prompt=f"On {topic}")
         for author in authors
         for topic in range(topics)
     ]
@@ -69,7 +70,7 @@ def saved(attributor, tmp_path):
 def test_names_known_families_on_new_topics(attributor, author):
     attributions = attributor.attribute(fresh(author))
     assert {each.best for each in attributions} == {author}
-    assert sum(each.family == author for each in attributions) >= 10
+    assert sum(each.family == author for each in attributions) >= 4
     assert attributor.pool(fresh(author, 10)).family == author
 
 
@@ -77,7 +78,7 @@ def test_records_its_held_out_figures(attributor):
     assert attributor.families == KNOWN
     assert attributor.held_out.texts == 84
     assert attributor.held_out.accuracy > 0.95
-    assert 0.6 < attributor.held_out.answered < 0.95
+    assert 0.3 < attributor.held_out.answered < 0.6
 
 
 def test_abstains_on_a_stranger_and_says_why(attributor):
@@ -103,31 +104,9 @@ def test_the_order_of_a_large_pool_does_not_matter(attributor, monkeypatch):
     assert attributor.pool(texts) == attributor.pool(texts[::-1])
 
 
-def test_quirks_count_for_more_in_a_larger_pool_up_to_ten():
-    quirks = Quirks(mean=0.0, spread=0.1)
-    shared = [quirks.shared(np.full((size, size), 0.1)) for size in (1, 2, 10, 40)]
-    assert shared == pytest.approx([0, 1, 45**0.5, 45**0.5])
-
-
-def test_two_essays_on_each_topic_are_not_taken_for_a_quirk():
-    for_and_against = np.kron(np.eye(5), np.ones((2, 2)))
-    assert Quirks(mean=0.0, spread=0.1).shared(for_and_against) == 0
-
-
-def test_each_release_of_a_family_is_known_by_itself():
-    texts = [
-        replace(text, model=text.family, family="talker" if text.family == "talker" else "formal") for text in corpus()
-    ]
-    attributor = train(texts)
-    assert attributor.families == ("formal", "talker")
-    assert attributor.held_out.accuracy > 0.95
-    for release in ("lister", "header"):
-        assert attributor.pool(fresh(release, 10)).family == "formal"
-    assert attributor.pool(fresh("stranger", 10)).family is None
-
-
 def test_releases_with_few_texts_are_learnt_as_one_family():
     attributor = train(replace(text, model=text.id) for text in corpus(topics=8))
+    assert [release.is_mixture for release in attributor.description.releases] == [True] * 3
     assert attributor.pool(fresh("lister", 10)).best == "lister"
 
 
@@ -184,9 +163,9 @@ def test_nonsense_gets_no_verdict(attributor, text):
 
 
 def test_labels_that_mean_nothing_show_in_the_held_out_figures():
-    texts = corpus(["talker"], 80)
-    noise = train(replace(text, family="ab"[place % 2]) for place, text in enumerate(texts))
-    assert noise.held_out.accuracy < 0.7
+    texts = corpus(["talker"], 81)
+    noise = train(replace(text, family="abc"[place % 3]) for place, text in enumerate(texts))
+    assert (noise.held_out.accuracy < 0.6, noise.why_no_verdicts) == (True, None)
     assert noise.pool(fresh("talker", 10)).family is None
     assert not any(each.family for each in noise.attribute(fresh("talker", 40)))
 
@@ -251,7 +230,8 @@ def test_a_loaded_model_is_the_saved_one(attributor, saved):
         ("attributor.json", None, "holds no attributor"),
         ("attributor.json", lambda content: content[:20], "damaged"),
         ("attributor.json", lambda content: json.dumps({**json.loads(content), "format": 99}).encode(), "format"),
-        ("attributor.json", lambda content: content.replace(b'"lister",', b""), "another model's"),
+        ("attributor.json", lambda content: content.replace(b'"lister",', b"", 1), "another model's"),
+        ("attributor.json", lambda content: content.replace(b'"lister",', b'"other",', 1), "another model's"),
         ("attributor.safetensors", None, "missing"),
         ("attributor.safetensors", lambda content: content[:-4] + b"oops", "damaged"),
     ],
@@ -284,7 +264,16 @@ def test_beats_character_ngrams_on_real_paraphrases(shared_data):
 
 
 @pytest.mark.parametrize("release", sorted(Path(__file__).with_name("released").glob("*/")), ids=lambda path: path.name)
-def test_a_model_trained_by_a_release_still_gives_its_verdicts(release):
+def test_a_model_trained_by_a_release_loads_whole(release, tmp_path):
     recorded = json.loads((release / "verdicts.json").read_text())
-    found = Attributor.load(release).attribute([row["text"] for row in recorded])
-    assert [(each.best, each.family) for each in found] == [(row["best"], row["family"]) for row in recorded]
+    stored, loaded = json.loads((release / "attributor.json").read_text()), Attributor.load(release)
+    assert (list(loaded.families), loaded.held_out.model_dump()) == (stored["families"], stored["held_out"])
+    loaded.save(tmp_path)
+    for attributor in (loaded, Attributor.load(tmp_path)):
+        found = attributor.attribute([row["text"] for row in recorded])
+        assert [each.best for each in found] == [row["best"] for row in recorded]
+        if stored["format"] == 1:
+            for each in [*found, attributor.pool(fresh("lister", 10))]:
+                assert (each.family, "train it again" in each.reason) == (None, True)
+        else:
+            assert [each.family for each in found] == [row["family"] for row in recorded]

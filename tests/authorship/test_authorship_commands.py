@@ -3,11 +3,15 @@ import shutil
 from dataclasses import replace
 
 import pytest
+import torch
+from test_attributor import KNOWN, corpus, fresh
 
 from tokenprint.authorship import defaults
 from tokenprint.authorship.corpus import Text, read_corpus, write_corpus
+from tokenprint.authorship.graphs.classifier import GraphClassifier
 from tokenprint.errors import TokenprintError
 from tokenprint.lab import LabModel
+from tokenprint.probes.essays.prompts import essay_prompts
 
 
 def verdicts(result):
@@ -31,6 +35,7 @@ def test_train_then_attribute(cli, classifier, unseen, tiny_graphs, tmp_path):
     trained = cli("train", tmp_path / "train.jsonl", "--out", model, *options)
     assert "Skipped empty: the text is empty" in trained.stderr
     assert "'rare' has 1 of the 5" in trained.stderr
+    assert "It will only guess, because the corpus was too small" in trained.stderr
     assert {file.suffixes[0] for file in model.iterdir()} == {".json", ".safetensors"}
 
     short, *rest = verdicts(cli("attribute", tmp_path / "new.jsonl", "--model", model, "--json"))
@@ -41,20 +46,53 @@ def test_train_then_attribute(cli, classifier, unseen, tiny_graphs, tmp_path):
 
     write_corpus(tmp_path / "foxes.jsonl", [text for text in unseen if text.family == "fox"])
     [pooled] = verdicts(cli("attribute", tmp_path / "foxes.jsonl", "--model", model, "--pool", "--json"))
-    assert pooled["best"] == "fox"
+    assert (pooled["best"], {row["family"] for row in [pooled, *rest]}) == ("fox", {None})
+
+
+def test_a_graph_classifier_names_only_what_the_attributor_verifies(cli, tiny_graphs, tmp_path, monkeypatch):
+    model = tmp_path / "model"
+    write_corpus(tmp_path / "train.jsonl", corpus(topics=21))
+    cli("train", tmp_path / "train.jsonl", "--out", model, "--classifier", "gcn", "--threshold", "T3", *tiny_graphs)
+
+    def attributed(author, guess, *options):
+        """What the command says when the network's guess is `guess`."""
+        ranking = torch.eye(len(KNOWN))[KNOWN.index(guess)]
+        monkeypatch.setattr(GraphClassifier, "_log_probabilities", lambda _, texts: ranking.repeat(len(texts), 1))
+        write_corpus(tmp_path / "new.jsonl", [Text(str(place), text) for place, text in enumerate(fresh(author, 10))])
+        rows = verdicts(cli("attribute", tmp_path / "new.jsonl", "--model", model, "--json", *options))
+        assert {row["best"] for row in rows} == {guess}
+        return {(row["family"], row["release"]) for row in rows}, rows[0]["reason"]
+
+    assert attributed("lister", "lister", "--pool")[0] == {("lister", "lister")}
+    assert attributed("lister", "lister")[0] == {("lister", "lister"), (None, None)}
+    assert attributed("mimic", "lister")[0] == attributed("mimic", "lister", "--pool")[0] == {(None, None)}
+    assert attributed("lister", "talker", "--pool") == (
+        {(None, None)},
+        "the signs disagree: the graph points to talker, the style to lister",
+    )
+
+    path = model / defaults.GRAPH_MODEL_FILE
+    description = json.loads(path.read_text())
+    path.write_text(json.dumps(description | {"attributor_corpus_sha256": "0"}))
+    with pytest.raises(TokenprintError, match="another model's"):
+        attributed("lister", "lister")
+    del description["attributor_corpus_sha256"]
+    path.write_text(json.dumps(description | {"format": 1}))
+    found, reason = attributed("lister", "lister", "--pool")
+    assert (found, "train it again" in reason) == ({(None, None)}, True)
 
 
 def test_a_model_carries_its_fast_scorer_and_notices_damage(cli, unseen, tiny, tmp_path):
     encoder, scorer, model = (shutil.copytree(tiny / "mpnet", tmp_path / "mpnet"), tmp_path / "s", tmp_path / "m")
-    corpus = tmp_path / "train.jsonl"
-    cli("train-scorer", corpus, "--distil", tiny / "arir", "--pairs", 50, "--encoder", encoder, "--out", scorer)
-    cli("train", corpus, "--out", model, "--classifier", "gat", "--scorer", scorer, "--label", "model")
+    texts = tmp_path / "train.jsonl"
+    cli("train-scorer", texts, "--distil", tiny / "arir", "--pairs", 50, "--encoder", encoder, "--out", scorer)
+    cli("train", texts, "--out", model, "--classifier", "gat", "--scorer", scorer, "--label", "model")
     shutil.rmtree(scorer)
     attribute = ["attribute", tmp_path / "new.jsonl", "--model", model, "--json"]
     assert {row["best"] for row in verdicts(cli(*attribute))[1:]} <= {text.model for text in unseen}
 
     with pytest.raises(TokenprintError, match="another kind of model"):
-        cli("train", corpus, "--out", model)
+        cli("train", texts, "--out", model)
     (encoder / "config.json").write_text("{}")
     with pytest.raises(TokenprintError, match="has moved or changed"):
         cli(*attribute)
@@ -86,9 +124,10 @@ def test_generate_keeps_what_arrived_and_asks_only_for_the_rest(cli, suite, essa
     suite.lab.requests.clear()
     cli(*command)
     assert len(suite.posts) == 2
-    corpus = read_corpus(suite.root / "corpus.jsonl")
-    assert [text.family for text in corpus] == ["owl"] * 4 + ["fox"] * 4
-    assert corpus[-1] == Text("lab/b/topic-02/against", essays[-1].text, "fox", "lab/b", "later", "topic-02")
+    texts = read_corpus(suite.root / "corpus.jsonl")
+    assert [text.family for text in texts] == ["owl"] * 4 + ["fox"] * 4
+    labels, prompt = ("fox", "lab/b", "later", "topic-02"), essay_prompts(4)[-1].prompt
+    assert texts[-1] == Text("lab/b/topic-02/against", essays[-1].text, *labels, prompt=prompt)
 
 
 def test_a_budget_too_small_sends_nothing(cli, suite):

@@ -6,7 +6,7 @@ import pytest
 
 from tokenprint.errors import TokenprintError
 from tokenprint.lab import LabModel, faults
-from tokenprint.probes.essays.prompts import essay_prompts
+from tokenprint.probes.essays.prompts import essay_prompts, spread_over_topics
 from tokenprint.run.completions import complete
 from tokenprint.wire import BUILT_IN_FORMATS
 
@@ -43,6 +43,12 @@ def test_essays_stay_within_the_budget(suite):
 def test_each_topic_has_both_stances():
     prompts = essay_prompts(100)
     assert (len({each.prompt for each in prompts}), len({each.topic_id for each in prompts})) == (100, 50)
+
+
+def test_a_suite_repeats_a_topic_only_when_all_are_used():
+    asked = [essay_prompts(100)[place] for place in spread_over_topics(100)]
+    assert (len(set(asked)), len({each.topic_id for each in asked[:50]})) == (100, 50)
+    assert [each.stance for each in asked[:3]] == ["for", "against", "for"]
 
 
 def test_without_the_extra_essays_are_recorded_and_all_else_runs(suite, monkeypatch):

@@ -36,6 +36,8 @@ class Text:
     split: str | None = None
     variant: str = ORIGINAL
     """`original`, or how the text was obfuscated."""
+    prompt: str | None = None
+    """What the model was asked. Texts on the training prompts get a paired comparison."""
 
     @property
     def topic(self) -> str:
@@ -147,6 +149,8 @@ def _from_row(row: Fields, path: Path, line: int) -> Text:
     values = {"id": f"line-{line}", "text": ""}
     for name in (field.name for field in fields(Text)):
         value = row.get(name)
+        if name == "prompt" and isinstance(value, list | dict):  # A chat's messages.
+            value = json.dumps(value, sort_keys=True)
         if isinstance(value, bool | list | dict):
             raise TokenprintError(f'{path}, line {line}: "{name}" must be a string.')
         if value is not None and (cleaned := canonical(str(value))):

@@ -1,10 +1,7 @@
-"""Applies the fitted models to a batch of texts. `decision` turns the result into attributions."""
+"""Applies the fitted models to a batch of texts."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
-
-import numpy as np
 
 from tokenprint.authorship.attributor.features import Features, Flags, Floats
 from tokenprint.authorship.attributor.paraphrases import Detector, ParaphraseClassifier
@@ -20,15 +17,6 @@ class Analysis:
     paraphrase_scores: Floats
     suspect: Flags
     rewritten: Flags
-
-    @classmethod
-    def joined(cls, parts: Sequence[Self]) -> Self:
-        return cls(
-            Evidence.joined([part.evidence for part in parts]),
-            np.concatenate([part.paraphrase_scores for part in parts]),
-            np.concatenate([part.suspect for part in parts]),
-            np.concatenate([part.rewritten for part in parts]),
-        )
 
 
 @dataclass(frozen=True)
@@ -53,8 +41,3 @@ class Analyser:
             self.detector.suspect(features),
             self.detector.rewritten(features),
         )
-
-    def overlaps(self, features: Features) -> Floats:
-        """Return how alike each two texts are in the part that the training texts do not explain."""
-        mutual = self.space.among(features, RECIPES["everything"])
-        return self.style.overlaps(self.space.compare(features, RECIPES), mutual)

@@ -2,22 +2,25 @@
 
 import hashlib
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, Self
 
+import numpy as np
 from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError
 
 from tokenprint.authorship.attributor import serialisation
-from tokenprint.authorship.attributor.analysis import Analyser, Analysis
-from tokenprint.authorship.attributor.confidence import LARGEST_POOL, Bar, singly
-from tokenprint.authorship.attributor.decision import Attribution, decide
+from tokenprint.authorship.attributor.analysis import Analyser
+from tokenprint.authorship.attributor.decision import PARAPHRASED, TOO_FEW, UNCALIBRATED, Attribution, decide, limits
 from tokenprint.authorship.attributor.document import Document
-from tokenprint.authorship.attributor.features import Features
-from tokenprint.authorship.attributor.quirks import Quirks
-from tokenprint.authorship.cache import digest
+from tokenprint.authorship.attributor.features import Features, Flags, Floats
+from tokenprint.authorship.attributor.guessing import Guesser
+from tokenprint.authorship.attributor.releases import Release
+from tokenprint.authorship.attributor.rows import joined, selected
+from tokenprint.authorship.attributor.verification.standard import LARGEST_POOL
+from tokenprint.authorship.attributor.verification.verifier import Readings, Verifier
 from tokenprint.authorship.corpora.formats import read_text
 from tokenprint.authorship.corpus import canonical, problem_with
 from tokenprint.errors import TokenprintError
@@ -28,6 +31,10 @@ WEIGHTS_FILE = "attributor.safetensors"
 
 # This bounds memory, since each batch is compared with every training text.
 _TEXTS_AT_ONCE = 256
+# A pool counts as paraphrased above this share of flagged texts, so that a few false alarms do not block a verdict.
+_REWRITTEN_SHARE = 0.75
+# For each format, the parts of the weights that it keeps under another path. Format 1 has no verifier.
+_MOVED: dict[int, dict[str, str]] = {1: {"/bars/1/norms/": "/guesser/"}, 2: {}}
 _CURE = "Make one with `tokenprint authorship train CORPUS --out DIR`."
 
 
@@ -43,13 +50,15 @@ class HeldOut(BaseModel, frozen=True):
 
 class Description(BaseModel, frozen=True):
     families: tuple[str, ...]
+    releases: tuple[Release, ...] = ()
+    """Format 1 does not record them."""
     held_out: HeldOut
     made_by: dict[str, str]
     corpus_sha256: str
 
 
 class _Saved(Description, frozen=True):
-    format: Literal[1]
+    format: Literal[1, 2]
     """Weights fit only the features that they were trained on, so any change to a feature needs a new format."""
     weights_sha256: str
 
@@ -58,9 +67,17 @@ class _Saved(Description, frozen=True):
 class Weights:
     reader: Analyser
     """Saved attributors use this field's name in their keys, so it cannot change without a new format."""
-    bars: dict[int, Bar]
-    """The bar for each size of pool."""
-    quirks: Quirks
+    guesser: Guesser
+    verifier: Verifier | None
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What an attributor found in some texts, a row for each. Any selection of the rows can be judged as a pool."""
+
+    guess_scores: Floats
+    rewritten: Flags
+    readings: Readings | None
 
 
 class Attributor:
@@ -76,38 +93,55 @@ class Attributor:
     def held_out(self) -> HeldOut:
         return self.description.held_out
 
+    @property
+    def why_no_verdicts(self) -> str | None:
+        """Why this attributor only ever guesses, if it does."""
+        if self._weights.verifier:
+            return None
+        return TOO_FEW if self.description.releases else UNCALIBRATED
+
+    @property
+    def limits(self) -> list[str]:
+        """A sentence for each kind of trained release that will get few verdicts or none."""
+        if not self._weights.verifier:
+            return []
+        return limits(self.description.releases, self._weights.verifier.unpaired.standards[LARGEST_POOL].bars)
+
     def attribute(self, texts: Sequence[str]) -> list[Attribution]:
         """An attribution for each text, which does not depend on the others."""
         cleaned = _cleaned(texts)
         problems = {text: problem_with(text) for text in cleaned}
         found = {text: Attribution("", None, problem) for text, problem in problems.items() if problem}
         if usable := [text for text in problems if text not in found]:
-            analysis = self._analyse(_batches(usable))
-            decided = decide(analysis, singly(len(usable)), self._weights.bars[1], self.families)
-            found.update(zip(usable, decided, strict=True))
+            findings = self.examine(usable)
+            for row, text in enumerate(usable):
+                found[text], _ = self.judge(selected(findings, np.array([row])), [None])
         return [found[text] for text in cleaned]
 
-    def pool(self, texts: Sequence[str]) -> Attribution:
-        """One attribution for texts that share an author. A repeated text counts once."""
-        problems = {text: problem_with(text) for text in _cleaned(texts)}
-        usable = [text for text, problem in problems.items() if not problem]
+    def pool(self, texts: Sequence[str], prompts: Sequence[str | None] | None = None) -> Attribution:
+        """One attribution for texts that share an author. A repeated text counts once.
+
+        Give each text's prompt where it is known: a pool on the training prompts gets a paired comparison.
+        """
+        if prompts is not None and (isinstance(prompts, str) or len(prompts) != len(texts)):
+            raise TokenprintError("Give one prompt for each text, with None where it is not known.")
+        prompt_of = dict(zip(_cleaned(texts), prompts or [None] * len(texts), strict=True))
+        problems = {text: problem_with(text) for text in prompt_of}
+        usable = sorted(text for text, problem in problems.items() if not problem)
         if not usable:
             first = next(iter(problems.values()), "there are none")
             return Attribution("", None, f"no text can be used: {first}")
-        bar = self._weights.bars[min(len(usable), LARGEST_POOL)]
-        # Comparing all pairs takes quadratic time, so only the first batch is checked for shared quirks. Sorting by
-        # hash makes that batch independent of the order of the texts.
-        batches = list(_batches(sorted(usable, key=digest)))
-        shared = self._weights.quirks.shared(self._weights.reader.overlaps(batches[0]))
-        [pooled] = decide(self._analyse(batches), singly(len(usable)).T, bar, self.families, shared)
+        pooled, paired = self.judge(self.examine(usable), [prompt_of[text] for text in usable])
         used = f"{len(usable)} of {len(texts)} texts pooled"
         if len(usable) < len(texts):
             used += " (the rest are repeats, or too short or long)"
-        return Attribution(pooled.best, pooled.family, f"{used}: {pooled.reason}")
+        if paired:
+            used += ", paired by prompt"
+        return replace(pooled, reason=f"{used}: {pooled.reason}")
 
     def save(self, directory: Path | str) -> None:
         weights = serialisation.to_bytes(self._weights)
-        saved = _Saved(**dict(self.description), format=1, weights_sha256=hashlib.sha256(weights).hexdigest())
+        saved = _Saved(**dict(self.description), format=2, weights_sha256=hashlib.sha256(weights).hexdigest())
         try:
             write_atomically(Path(directory, WEIGHTS_FILE), weights)
             write_atomically(Path(directory, DESCRIPTION_FILE), f"{saved.model_dump_json(indent=2)}\n".encode())
@@ -129,22 +163,39 @@ class Attributor:
             content = weights_path.read_bytes()
             if hashlib.sha256(content).hexdigest() != saved.weights_sha256:
                 raise ValueError("the hash differs")
-            weights = serialisation.from_bytes(Weights, content)
-            if len(saved.families) != weights.bars[1].norms.family_of.max() + 1:
+            weights = serialisation.from_bytes(Weights, content, _MOVED[saved.format])
+            family_of = weights.guesser.family_of
+            if len(saved.families) != family_of.max() + 1:
                 raise ValueError("the families differ")
+            if weights.verifier and [each.family for each in saved.releases] != [
+                saved.families[at] for at in family_of
+            ]:
+                raise ValueError("the releases differ")
         except (OSError, KeyError, ValueError, SafetensorError, zlib.error) as error:
             raise TokenprintError(
                 f"{weights_path} is missing or damaged, or is another model's. Train again."
             ) from error
         return cls(Description(**dict(saved)), weights)
 
-    def _analyse(self, batches: Iterable[Features]) -> Analysis:
-        return Analysis.joined([self._weights.reader.analyse(batch) for batch in batches])
+    def examine(self, texts: Sequence[str]) -> Findings:
+        """Do the slow part of attribution, on texts that are known to be usable."""
+        weights, parts = self._weights, []
+        for start in range(0, len(texts), _TEXTS_AT_ONCE):
+            features = Features.of([Document.of(text) for text in texts[start : start + _TEXTS_AT_ONCE]])
+            analysis = weights.reader.analyse(features)
+            readings = weights.verifier.read(features, analysis.evidence.scores) if weights.verifier else None
+            parts.append(Findings(weights.guesser.scores(analysis), analysis.rewritten, readings))
+        return joined(parts)
 
-
-def _batches(texts: Sequence[str]) -> Iterator[Features]:
-    for start in range(0, len(texts), _TEXTS_AT_ONCE):
-        yield Features.of([Document.of(text) for text in texts[start : start + _TEXTS_AT_ONCE]])
+    def judge(self, findings: Findings, prompts: Sequence[str | None]) -> tuple[Attribution, bool]:
+        """Judge the texts as one pool. Also return whether the comparison was paired."""
+        guess = self.families[findings.guess_scores.mean(axis=0).argmax()]
+        if not self._weights.verifier or not findings.readings:
+            return Attribution(guess, None, str(self.why_no_verdicts)), False
+        if findings.rewritten.mean() > _REWRITTEN_SHARE:
+            return Attribution(guess, None, PARAPHRASED), False
+        check = self._weights.verifier.check(findings.readings, prompts)
+        return decide(check, self.description.releases[check.release], guess, len(prompts)), check.paired
 
 
 def _cleaned(texts: Sequence[str]) -> list[str]:

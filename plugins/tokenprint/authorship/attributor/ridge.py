@@ -27,11 +27,6 @@ class Centring:
         centred = raw - raw.mean(axis=1, keepdims=True) - self.means + self.means.mean()
         return np.asarray(centred / _lengths(similarities, self.means)[:, None] / self.lengths)
 
-    def mutual_cosines(self, similarities: Similarities, mutual: Floats) -> Floats:
-        """Return the centred cosines between the given texts, from their `mutual` similarities."""
-        means, lengths = similarities.to_training.mean(axis=1), _lengths(similarities, self.means)
-        return np.asarray((mutual - means[:, None] - means + self.means.mean()) / lengths[:, None] / lengths)
-
 
 def _lengths(similarities: Similarities, means: Floats) -> Floats:
     squares = similarities.to_itself - 2 * similarities.to_training.mean(axis=1) + means.mean()
@@ -51,19 +46,10 @@ class Ridge:
         return cls(centring, cho_solve((factor, True), targets - targets.mean(axis=0))), factor
 
     def scores(self, similarities: Similarities) -> Floats:
-        """Return a column of scores for each author. A typical text scores about 1 more for its own author."""
+        """Return a column of scores for each release. A typical text scores about 1 more for its own."""
         return self.centring.cosines(similarities) @ self.weights
 
     def familiarity(self, similarities: Similarities, factor: Floats) -> Floats:
         """The share of each text that the training texts explain: 1 minus a Gaussian process's variance."""
-        return np.asarray((self._explained(similarities, factor) ** 2).sum(axis=0))
-
-    def overlaps(self, similarities: Similarities, mutual: Floats, factor: Floats) -> Floats:
-        """Cosines between the parts of the texts that the training texts leave unexplained."""
-        explained = self._explained(similarities, factor)
-        lengths = np.sqrt(np.maximum(1 - (explained**2).sum(axis=0), 1e-2))
-        left = self.centring.mutual_cosines(similarities, mutual) - explained.T @ explained
-        return np.asarray(left / lengths[:, None] / lengths)
-
-    def _explained(self, similarities: Similarities, factor: Floats) -> Floats:
-        return np.asarray(solve_triangular(factor, self.centring.cosines(similarities).T, lower=True))
+        explained = solve_triangular(factor, self.centring.cosines(similarities).T, lower=True)
+        return np.asarray((explained**2).sum(axis=0))

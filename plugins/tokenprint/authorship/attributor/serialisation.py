@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from math import isqrt
+from types import UnionType
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -22,8 +23,12 @@ def to_bytes(value: object) -> bytes:
     return safetensors.numpy.save(dict(_flattened(value, "")))
 
 
-def from_bytes(kind: type[Value], content: bytes) -> Value:
-    value: Value = _rebuilt(kind, "", safetensors.numpy.load(content))
+def from_bytes(kind: type[Value], content: bytes, moved: Mapping[str, str]) -> Value:
+    """`moved` gives the present path of each part that the file keeps under another."""
+    arrays = safetensors.numpy.load(content)
+    for old, new in moved.items():
+        arrays |= {new + name.removeprefix(old): array for name, array in arrays.items() if name.startswith(old)}
+    value: Value = _rebuilt(kind, "", arrays)
     return value
 
 
@@ -38,11 +43,14 @@ def _flattened(value: Any, path: str) -> Iterator[tuple[str, NDArray[Any]]]:
     if isinstance(value, dict):
         for name, part in value.items():
             yield from _flattened(part, f"{path}/{name}")
-    else:
+    elif value is not None:
         yield path, np.asarray(value, order="C")
 
 
 def _rebuilt(kind: Any, path: str, arrays: Mapping[str, NDArray[Any]]) -> Any:
+    if isinstance(kind, UnionType):  # An optional dataclass.
+        present = any(name.startswith(f"{path}/") for name in arrays)
+        return _rebuilt(get_args(kind)[0], path, arrays) if present else None
     if isinstance(kind, type) and is_dataclass(kind):
         hints = get_type_hints(kind)
         return kind(**{name: _rebuilt(hint, f"{path}/{name}", arrays) for name, hint in hints.items()})

@@ -18,8 +18,8 @@ Recipe = Mapping[str, float]
 _MIN_TEXTS_PER_TERM = 3
 # Measures are clipped at this many standard deviations, which limits outliers and leaves usual values alone.
 _MAX_DEVIATIONS = 3
-# This bounds the memory of the dense blocks in `TermView.compare`.
-_ROWS_AT_ONCE = 128
+# Terms in over this share of the training texts are multiplied as dense arrays, which is several times faster for them.
+_DENSE_SHARE = 0.04
 
 
 @dataclass(frozen=True)
@@ -36,25 +36,29 @@ class TermView:
         columns = np.flatnonzero(texts_with_term >= _MIN_TEXTS_PER_TERM)
         return cls(columns, counts[:, columns])
 
-    def compare(self, counts: csr_matrix, *, mutually: bool) -> Floats:
-        vectors = self._unit_vectors(counts[:, self.columns])
-        others = vectors if mutually else self._training_vectors
-        # Sparse times dense is several times faster than sparse times sparse, whose result is dense anyway.
-        starts = range(0, vectors.shape[0], _ROWS_AT_ONCE)
-        blocks = (vectors[start : start + _ROWS_AT_ONCE].T.toarray(order="C") for start in starts)
-        return np.vstack([(others @ block).T for block in blocks], dtype=float)
+    def compare(self, counts: csr_matrix) -> Floats:
+        common, rare = self._split(self._unit_vectors(counts[:, self.columns]))
+        training_common, training_rare = self._training_vectors
+        return np.asarray(common @ training_common.T + (rare @ training_rare).toarray(), float)
 
     @cached_property
-    def _rarity(self) -> Floats:
-        return np.asarray(1 + np.log(self.counts.shape[0] / self.counts.getnnz(axis=0)))
+    def _shares(self) -> Floats:
+        """The share of the training texts that has each term."""
+        return np.asarray(self.counts.getnnz(axis=0) / self.counts.shape[0])
 
     @cached_property
-    def _training_vectors(self) -> csr_matrix:
-        return self._unit_vectors(self.counts)
+    def _training_vectors(self) -> tuple[Floats, csr_matrix]:
+        common, rare = self._split(self._unit_vectors(self.counts))
+        return common, rare.T.tocsr()
+
+    def _split(self, vectors: csr_matrix) -> tuple[Floats, csr_matrix]:
+        is_common = self._shares > _DENSE_SHARE
+        return vectors[:, is_common].toarray(), vectors[:, ~is_common]
 
     def _unit_vectors(self, counts: csr_matrix) -> csr_matrix:
         vectors = counts.copy()
-        vectors.data = ((1 + np.log(vectors.data)) * self._rarity[vectors.indices]).astype(np.float32)
+        rarity = (1 - np.log(self._shares)).astype(np.float32)
+        vectors.data = (1 + np.log(vectors.data)) * rarity[vectors.indices]
         lengths = np.sqrt(np.asarray(vectors.power(2).sum(axis=1)).ravel())
         vectors.data /= np.repeat(lengths, np.diff(vectors.indptr))
         return vectors
@@ -87,10 +91,9 @@ class MeasureView:
         scale = Scale.fit(measures)
         return cls(scale, scale(measures))
 
-    def compare(self, measures: Floats, *, mutually: bool) -> Floats:
-        scaled = self.scale(measures)
+    def compare(self, measures: Floats) -> Floats:
         width = 4 * max(1.0, self.references.var(axis=0).sum())
-        return np.asarray(np.exp(-cdist(scaled, scaled if mutually else self.references, "sqeuclidean") / width))
+        return np.asarray(np.exp(-cdist(self.scale(measures), self.references, "sqeuclidean") / width))
 
 
 @dataclass(frozen=True)
@@ -133,16 +136,10 @@ class Space:
     def compare(self, features: Features, recipes: Mapping[str, Recipe]) -> dict[str, Similarities]:
         return self._mixed(self._compare_by_view(features), recipes)
 
-    def among(self, features: Features, recipe: Recipe) -> Floats:
-        """Return how similar the given texts are to each other."""
-        by_view = self._compare_by_view(features, mutually=True)
-        return self._mixed(by_view, {"": recipe})[""].to_training
-
-    def _compare_by_view(self, features: Features, *, mutually: bool = False) -> dict[str, Floats]:
-        """Compare the texts with the training texts in each view, or with each other if `mutually` is set."""
+    def _compare_by_view(self, features: Features) -> dict[str, Floats]:
         return {
-            **{name: view.compare(features.counts[name], mutually=mutually) for name, view in self.terms.items()},
-            **{name: view.compare(features.measures[name], mutually=mutually) for name, view in self.measures.items()},
+            **{name: view.compare(features.counts[name]) for name, view in self.terms.items()},
+            **{name: view.compare(features.measures[name]) for name, view in self.measures.items()},
         }
 
     def _mixed(self, by_view: dict[str, Floats], recipes: Mapping[str, Recipe]) -> dict[str, Similarities]:

@@ -1,24 +1,24 @@
-"""Fitting an attributor, and calibrating it on topics and families that it has not seen."""
+"""Fitting an attributor, and calibrating it on topics, releases and families that it has not seen."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from importlib import metadata
-from typing import NamedTuple
 
 import numpy as np
 from tqdm import tqdm
 
 from tokenprint.authorship.attributor import paraphrases
 from tokenprint.authorship.attributor.analysis import Analyser, Analysis
-from tokenprint.authorship.attributor.confidence import LARGEST_POOL, Bar, Validation, singly
-from tokenprint.authorship.attributor.decision import decide
 from tokenprint.authorship.attributor.document import Document
 from tokenprint.authorship.attributor.features import Features, Flags, Floats, Integers
+from tokenprint.authorship.attributor.guessing import Guesser
 from tokenprint.authorship.attributor.imitation import imitate_paraphrase
 from tokenprint.authorship.attributor.model import Attributor, Description, HeldOut, Weights
-from tokenprint.authorship.attributor.quirks import Quirks
-from tokenprint.authorship.attributor.style import RECIPES, Evidence, Style
+from tokenprint.authorship.attributor.releases import Release, releases_of, topics_by_release
+from tokenprint.authorship.attributor.rows import joined, selected
+from tokenprint.authorship.attributor.style import RECIPES, scores_without_some
+from tokenprint.authorship.attributor.verification import verifier as verification
+from tokenprint.authorship.attributor.verification.verifier import Sample, Verifier
 from tokenprint.authorship.cache import digest
 from tokenprint.authorship.corpus import Text, canonical, labels_of, screen_for_training
 from tokenprint.errors import TokenprintError
@@ -30,57 +30,49 @@ MIN_TOPICS = 3
 
 # More folds make each fold's model closer to the final one, and each costs another fit.
 _FOLDS = 7
-# A family's releases are learnt separately only if each has this many topics. With fewer, each would be poorly learnt.
-_MIN_TOPICS_PER_RELEASE = 20
-# Calibration leaves families out in at most this many groups, since each group costs another fit in every fold.
-_MOST_PARTIAL_MODELS = 6
 _RECORDED_PACKAGES = ("pytest-tokenprint", "scikit-learn", "sentencex", "markdown-it-py")
-
-
-class _Author(NamedTuple):
-    family: str
-    release: str
-    """Empty where the family is learnt as a whole."""
 
 
 def train(texts: Iterable[Text], *, progress: bool = False) -> Attributor:
     """An attributor of the texts' families. What `screen_for_training` sets aside is left out."""
     usable = _usable(texts)
-    written_by = _authors(usable)
-    authors, names = sorted(set(written_by)), tuple(sorted(set(labels_of(usable))))
-    labels = np.array([authors.index(author) for author in written_by])
-    family_of = np.array([names.index(author.family) for author in authors])
+    written_by = releases_of(usable, verification.MIN_TOPICS)
+    releases, families = sorted(set(written_by)), tuple(sorted(set(labels_of(usable))))
     folds = _folds(usable, written_by)
-    with tqdm(total=folds.max() + 3, desc="Training", unit="step", disable=None if progress else True) as bar:
+    with tqdm(total=folds.max() + 4, desc="Training", unit="step", disable=None if progress else True) as bar:
         documents = [Document.of(text.text) for text in usable]
-        originals = Features.of(documents)
         imitations = Features.of([Document.of(imitate_paraphrase(each)) for each in documents], paraphrases.VIEWS)
-        targets = np.eye(len(authors))[labels]
-        groups = family_of % _MOST_PARTIAL_MODELS
-        known_sets = [groups != group for group in np.unique(groups)]
+        sample = Sample(
+            Features.of(documents),
+            labels=np.array([releases.index(release) for release in written_by]),
+            topics=np.unique([text.topic for text in usable], return_inverse=True)[1],
+            prompts=[text.prompt for text in usable],
+            folds=folds,
+            family_of=np.array([families.index(release.family) for release in releases]),
+            is_mixture=np.array([release.is_mixture for release in releases]),
+        )
         bar.update()
-        results = []
+        by_fold = []
         for fold in np.unique(folds):
-            results.append(_hold_out(folds == fold, originals, imitations, targets, known_sets))
+            by_fold.append(_hold_out(folds == fold, sample, imitations))
             bar.update()
-        analyser, _ = Analyser.fit(originals, imitations, targets)
+        in_order = np.argsort(np.argsort(folds, kind="stable"))
+        analysis, *partial_scores = (selected(joined(parts), in_order) for parts in zip(*by_fold, strict=True))
+        verifier, passed = None, np.zeros(len(usable), bool)
+        if partial_scores:
+            verifier, passed = Verifier.calibrate(sample, analysis.evidence.scores, partial_scores)
         bar.update()
-    truth = labels[np.argsort(folds, kind="stable")]
-    analysis = Analysis.joined([whole for whole, _, _ in results])
-    whole = Validation(analysis.evidence, truth, np.ones(len(authors), bool), family_of)
-    partial = [
-        Validation(Evidence.joined([parts[place] for _, parts, _ in results]), truth, known, family_of)
-        for place, known in enumerate(known_sets)
-    ]
-    bars = {size: Bar.calibrate(whole, partial, size) for size in range(1, LARGEST_POOL + 1)}
-    quirks = Quirks.fit((overlaps, labels[folds == fold]) for fold, (_, _, overlaps) in enumerate(results))
+        analyser, _ = Analyser.fit(sample.features, imitations, sample.targets)
+        bar.update()
+    guesser = Guesser.fit(analysis.evidence, sample.labels, sample.family_of)
     description = Description(
-        families=names,
-        held_out=_held_out(analysis, family_of[truth], bars[1], names),
+        families=families,
+        releases=tuple(releases),
+        held_out=_held_out(sample, analysis, guesser, passed),
         made_by=_versions(),
-        corpus_sha256=digest([(text.text, *author) for text, author in zip(usable, written_by, strict=True)]),
+        corpus_sha256=digest([(text.text, *release) for text, release in zip(usable, written_by, strict=True)]),
     )
-    return Attributor(description, Weights(analyser, bars, quirks))
+    return Attributor(description, Weights(analyser, guesser, verifier))
 
 
 def _usable(texts: Iterable[Text]) -> list[Text]:
@@ -94,66 +86,35 @@ def _usable(texts: Iterable[Text]) -> list[Text]:
     return sorted(usable, key=lambda text: (text.text, text.family))
 
 
-def _authors(texts: Sequence[Text]) -> list[_Author]:
-    """Return each text's author.
-
-    Releases are learnt separately where there are enough texts, because an unknown family can resemble the average of
-    two releases while resembling neither.
-    """
-    releases = [_Author(str(text.family), text.model or "") for text in texts]
-    topics = _topics_by_author(texts, releases)
-    whole = {author.family for author in topics if len(topics[author]) < _MIN_TOPICS_PER_RELEASE}
-    split = Counter(author.family for author in topics if author.family not in whole)
-    return [author if split[author.family] > 1 else _Author(author.family, "") for author in releases]
-
-
-def _topics_by_author(texts: Sequence[Text], authors: Sequence[_Author]) -> dict[_Author, set[str]]:
-    topics = defaultdict(set)
-    for text, author in zip(texts, authors, strict=True):
-        topics[author].add(text.topic)
-    return topics
-
-
-def _folds(texts: Sequence[Text], authors: Sequence[_Author]) -> Integers:
-    """Each text's fold. A topic stays in one, and each author's topics are spread over several."""
-    fold_of_topic: dict[str, int] = {}
-    by_author = _topics_by_author(texts, authors)
-    for (family, _), topics in sorted(by_author.items(), key=lambda item: (len(item[1]), item[0])):
-        if len(topics) < MIN_TOPICS:
+def _folds(texts: Sequence[Text], releases: Sequence[Release]) -> Integers:
+    """Each text's fold. A topic stays in one, and each release's topics are spread over several."""
+    for family in sorted({release.family for release in releases}):
+        if (topics := len({text.topic for text in texts if text.family == family})) < MIN_TOPICS:
             raise TokenprintError(
                 f"Training needs {MIN_TOPICS} topics for each family, to test on topics that it has not seen, "
-                f'and {family!r} has {len(topics)}. Add texts on other topics, or correct "topic_id".'
+                f'and {family!r} has {topics}. Add texts on other topics, or correct "topic_id".'
             )
-        for topic in sorted(topics, key=digest):
+    fold_of_topic: dict[str, int] = {}
+    for _, own in sorted(topics_by_release(texts, releases).items(), key=lambda item: (len(item[1]), item[0])):
+        for topic in sorted(own, key=digest):
             fold_of_topic.setdefault(topic, len(fold_of_topic) % _FOLDS)
     return np.array([fold_of_topic[text.topic] for text in texts])
 
 
-def _hold_out(
-    tested: Flags, originals: Features, imitations: Features, targets: Floats, known_sets: Sequence[Flags]
-) -> tuple[Analysis, list[Evidence], Floats]:
-    """Train without the `tested` texts, then apply the result to them.
-
-    Return their analysis, their evidence when only each of `known_sets` is trained on, and their overlaps.
-    """
-    learnt, test = originals[~tested], originals[tested]
-    analyser, own = Analyser.fit(learnt, imitations[~tested], targets[~tested])
+def _hold_out(tested: Flags, sample: Sample, imitations: Features) -> tuple[Analysis, *tuple[Floats, ...]]:
+    """Train without the `tested` texts. Return their analysis, then their scores under each of the known sets."""
+    test, targets = sample.features[tested], sample.targets[~tested]
+    analyser, own = Analyser.fit(sample.features[~tested], imitations[~tested], targets)
     similarities = analyser.space.compare(test, RECIPES)
-    partial = []
-    for known in known_sets:
-        kept = targets[~tested] @ known > 0
-        among_kept = {name: each.among(kept) for name, each in own.items()}
-        to_kept = {name: each.to(kept) for name, each in similarities.items()}
-        style = Style.fit(among_kept, learnt.measures["habits"][kept], targets[~tested][kept])
-        partial.append(style.evidence(to_kept, test.measures["habits"]))
-    return analyser.analyse(test), partial, analyser.overlaps(test)
+    partial = (scores_without_some(own, similarities, targets, known) for known in sample.known_sets())
+    return analyser.analyse(test), *partial
 
 
-def _held_out(analysis: Analysis, truth: Integers, bar: Bar, families: Sequence[str]) -> HeldOut:
-    decided = decide(analysis, singly(len(truth)), bar, families)
-    right = [each.best == families[label] for each, label in zip(decided, truth, strict=True)]
-    answered = [each.family is not None for each in decided]
-    return HeldOut(accuracy=float(np.mean(right)), answered=float(np.mean(answered)), texts=len(truth))
+def _held_out(sample: Sample, analysis: Analysis, guesser: Guesser, passed: Flags) -> HeldOut:
+    answered = passed & ~analysis.rewritten
+    nearest = sample.family_of[analysis.evidence.scores.argmax(axis=1)]
+    right = np.where(answered, nearest, guesser.scores(analysis).argmax(axis=1)) == sample.family_of[sample.labels]
+    return HeldOut(accuracy=float(right.mean()), answered=float(answered.mean()), texts=len(right))
 
 
 def _versions() -> dict[str, str]:

@@ -29,7 +29,8 @@ class Study:
 
     @property
     def texts(self) -> list[Text]:
-        return [*(text for split in (self.train, self.dev) for own in split.values() for text in own), *self.test]
+        learnt = (text for split in (self.train, self.dev) for own in split.values() for text in own)
+        return list(dict.fromkeys([*learnt, *self.test]))
 
     def labels(self, version: str) -> list[str]:
         return sorted(set(labels_of(self.train[version], self.label)))

@@ -1,15 +1,24 @@
-"""The paper's classifier: one graph network, with the encoder and scorer that built its graphs."""
+"""The paper's classifier: one graph network, with the encoder and scorer that built its graphs.
+
+A network only ranks the families that it knows. Its guess becomes a verdict where the default attributor, trained on
+the same texts, verifies a release of that family.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, Self
 
 import torch
 from pydantic import BaseModel
 
+from tokenprint.authorship import attributor
+from tokenprint.authorship.attributor import Attribution, Attributor
+from tokenprint.authorship.attributor.decision import TOO_FEW, UNCALIBRATED
+from tokenprint.authorship.attributor.training import MAX_TEXTS
+from tokenprint.authorship.cache import digest
 from tokenprint.authorship.corpora.splits import held_out_topics
-from tokenprint.authorship.corpus import Text, labels_of
+from tokenprint.authorship.corpus import Text, labels_of, problem_with
 from tokenprint.authorship.defaults import GRAPH_MODEL_FILE
 from tokenprint.authorship.graphs import checkpoints, fitting
 from tokenprint.authorship.graphs.builder import GraphBuilder
@@ -19,10 +28,13 @@ from tokenprint.authorship.graphs.networks import Design, GraphNetwork
 from tokenprint.authorship.graphs.relations import CrossEncoder
 from tokenprint.errors import TokenprintError
 
+_ATTRIBUTOR_FOLDER = "attributor"
+
 
 class ClassifierDescription(BaseModel):
     kind: Literal["graph-classifier"] = "graph-classifier"
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
+    """Format 1 has no attributor."""
     design: Design
     label: str
     labels: list[str]
@@ -30,6 +42,8 @@ class ClassifierDescription(BaseModel):
     encoder: checkpoints.Provenance
     scorer: checkpoints.Provenance | Literal["fast"]
     """A cross-encoder, or the fast scorer that is saved in the same folder."""
+    attributor_corpus_sha256: str | None = None
+    """None where the corpus was too small for an attributor that gives verdicts."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +51,7 @@ class GraphClassifier:
     description: ClassifierDescription
     builder: GraphBuilder
     network: GraphNetwork
+    attributor: Attributor | None
 
     @classmethod
     def train(
@@ -55,6 +70,7 @@ class GraphClassifier:
             edges = graph.edges(design.threshold, design.encoding)
             (dev if text.topic in dev_topics else train).append(fitting.example(graph, edges, labels.index(name)))
         network, _ = fitting.fit(design, len(labels), train, dev, seed)
+        verifying = _attributor_of(texts, label)
         description = ClassifierDescription(
             design=design,
             label=label,
@@ -62,8 +78,9 @@ class GraphClassifier:
             node_size=graphs[0].vectors.shape[1],
             encoder=checkpoints.Provenance.of(builder.encoder.name),
             scorer="fast" if isinstance(builder.scorer, FastScorer) else checkpoints.Provenance.of(builder.scorer.name),
+            attributor_corpus_sha256=verifying.description.corpus_sha256 if verifying else None,
         )
-        return cls(description, builder, network)
+        return cls(description, builder, network, verifying)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -73,27 +90,73 @@ class GraphClassifier:
         scorer = (
             FastScorer.load(folder) if description.scorer == "fast" else CrossEncoder(description.scorer.checked_name())
         )
-        return cls(description, GraphBuilder(Encoder(description.encoder.checked_name()), scorer), network)
+        verifying = Attributor.load(folder / _ATTRIBUTOR_FOLDER) if description.attributor_corpus_sha256 else None
+        if verifying and verifying.description.corpus_sha256 != description.attributor_corpus_sha256:
+            raise TokenprintError(f"{folder / _ATTRIBUTOR_FOLDER} is another model's. Train again.")
+        return cls(description, GraphBuilder(Encoder(description.encoder.checked_name()), scorer), network, verifying)
 
     def save(self, folder: Path) -> None:
         if isinstance(self.builder.scorer, FastScorer):
             self.builder.scorer.save(folder)
+        if self.attributor:
+            self.attributor.save(folder / _ATTRIBUTOR_FOLDER)
         checkpoints.save(folder / GRAPH_MODEL_FILE, self.description, self.network)
 
-    def attribute(self, texts: Sequence[Text]) -> list[str]:
-        """The likeliest label of each text. As in the paper, it is never "unknown"."""
-        return [self.description.labels[int(row.argmax())] for row in self._log_probabilities(texts)]
+    @property
+    def why_no_verdicts(self) -> str | None:
+        """Why this classifier only ever guesses, if it does."""
+        if self.attributor:
+            return None
+        return UNCALIBRATED if self.description.format == 1 else TOO_FEW
 
-    def pool(self, texts: Sequence[Text]) -> str:
-        """The likeliest label of texts that have one author."""
-        return self.description.labels[int(self._log_probabilities(texts).sum(dim=0).argmax())]
+    @property
+    def limits(self) -> list[str]:
+        return self.attributor.limits if self.attributor else []
 
-    def _log_probabilities(self, texts: Sequence[Text]) -> torch.Tensor:
+    def attribute(self, texts: Sequence[str]) -> list[Attribution]:
+        """An attribution for each text, whose `best` is the network's."""
+        checked = self.attributor.attribute(texts) if self.attributor else [self._unchecked()] * len(texts)
+        rows = iter(self._log_probabilities([text for text in texts if not problem_with(text)]))
+        return [
+            Attribution("", None, problem) if (problem := problem_with(text)) else self._agreed(next(rows), each)
+            for text, each in zip(texts, checked, strict=True)
+        ]
+
+    def pool(self, texts: Sequence[str], prompts: Sequence[str | None] | None = None) -> Attribution:
+        """One attribution for texts that share an author. A repeated text counts once."""
+        if not (usable := sorted({text for text in texts if not problem_with(text)})):
+            return Attribution("", None, "no text can be used")
+        checked = self.attributor.pool(texts, prompts) if self.attributor else self._unchecked()
+        return self._agreed(self._log_probabilities(usable).sum(dim=0), checked)
+
+    def _unchecked(self) -> Attribution:
+        return Attribution("", None, str(self.why_no_verdicts))
+
+    def _agreed(self, log_probabilities: torch.Tensor, checked: Attribution) -> Attribution:
+        guess = self.description.labels[int(log_probabilities.argmax())]
+        if checked.family in (None, guess):
+            return replace(checked, best=guess)
+        return Attribution(
+            guess, None, f"the signs disagree: the graph points to {guess}, the style to {checked.family}"
+        )
+
+    def _log_probabilities(self, texts: Sequence[str]) -> torch.Tensor:
         if not texts:
             return torch.empty(0, len(self.description.labels))
         design = self.description.design
         examples = [
             fitting.example(graph, graph.edges(design.threshold, design.encoding))
-            for graph in self.builder.build([text.text for text in texts])
+            for graph in self.builder.build(texts)
         ]
         return fitting.logits(self.network, examples).log_softmax(dim=1)
+
+
+def _attributor_of(texts: Sequence[Text], label: str) -> Attributor | None:
+    """Train the attributor that verifies the guesses. Return None if the corpus is too small for verdicts."""
+    # A network can learn from more texts than an attributor, which then takes a sample of the topics.
+    sample = sorted(texts, key=lambda text: digest(text.topic))[:MAX_TEXTS]
+    try:
+        trained = attributor.train((replace(text, family=getattr(text, label)) for text in sample), progress=True)
+    except TokenprintError:
+        return None
+    return None if trained.why_no_verdicts else trained

@@ -1,7 +1,6 @@
 """Commands that train an attributor and apply it."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,18 +9,18 @@ import click
 from click.core import ParameterSource
 
 from tokenprint.authorship import defaults
-from tokenprint.authorship.corpus import Text, problem_with, read_corpus, screen, screen_for_training
+from tokenprint.authorship.corpus import read_corpus, screen, screen_for_training
 from tokenprint.cli.authorship import common
 from tokenprint.columns import aligned
 from tokenprint.errors import TokenprintError
 from tokenprint.redaction import printable
 
 if TYPE_CHECKING:
-    from tokenprint.authorship.attributor import Attribution
+    from tokenprint.authorship.attributor import Attributor
+    from tokenprint.authorship.graphs.classifier import GraphClassifier
 
 _DEFAULT = "default"
 _GRAPH_OPTIONS = ("layers", "threshold", "edges", "scorer", "encoder", "seed")
-_NEVER_ABSTAINS = "the likeliest that it knows; a graph classifier never abstains"
 
 
 @click.command()
@@ -66,19 +65,24 @@ def train(
     texts, skipped = screen_for_training(read_corpus(corpus), label)
     common.report_skipped(skipped)
     common.make_folder(out)
+    trained: Attributor | GraphClassifier
     if classifier == _DEFAULT:
         trained = attributor.train([replace(text, family=getattr(text, label)) for text in texts], progress=True)
-        trained.save(out)
         common.note(
             f"On held-out topics its best guess was right for {trained.held_out.accuracy:.0%} of the texts, "
             f"and it gave a verdict on {trained.held_out.answered:.0%}."
         )
     else:
-        from tokenprint.authorship.graphs.classifier import GraphClassifier
+        from tokenprint.authorship.graphs import classifier as graphs
         from tokenprint.authorship.graphs.networks import Design
 
         design = Design(classifier, layers, threshold, edges)
-        GraphClassifier.train(texts, common.graph_builder(scorer, encoder), design, label, seed).save(out)
+        trained = graphs.GraphClassifier.train(texts, common.graph_builder(scorer, encoder), design, label, seed)
+    trained.save(out)
+    if trained.why_no_verdicts:
+        common.note(f"It will only guess, because {trained.why_no_verdicts}.")
+    for limit in trained.limits:
+        common.note(limit)
     common.note(f"Trained on {len(texts)} texts and wrote {out}.")
 
 
@@ -92,10 +96,10 @@ def attribute(corpus: Path, model: Path, pool: bool, as_json: bool) -> None:
     texts = read_corpus(corpus)
     if pool:
         common.report_skipped(screen(texts)[1])
-    by_graphs = (model / defaults.GRAPH_MODEL_FILE).exists()
-    attributions = (_by_graphs if by_graphs else _by_default)(model, texts, pool)
+    loaded, contents = _load(model), [text.text for text in texts]
+    attributions = [loaded.pool(contents, [text.prompt for text in texts])] if pool else loaded.attribute(contents)
     rows = [
-        {"id": name, "best": each.best or None, "family": each.family, "reason": each.reason}
+        {"id": name, "best": each.best or None, "family": each.family, "release": each.release, "reason": each.reason}
         for name, each in zip([corpus.name] if pool else [text.id for text in texts], attributions, strict=True)
     ]
     if as_json:
@@ -106,27 +110,11 @@ def attribute(corpus: Path, model: Path, pool: bool, as_json: bool) -> None:
         click.echo("\n".join(aligned([["TEXT", "FAMILY", "BEST GUESS", "REASON"], *shown])))
 
 
-def _by_default(model: Path, texts: Sequence[Text], pool: bool) -> list["Attribution"]:
+def _load(model: Path) -> "Attributor | GraphClassifier":
+    if (model / defaults.GRAPH_MODEL_FILE).exists():
+        from tokenprint.authorship.graphs.classifier import GraphClassifier
+
+        return GraphClassifier.load(model)
     from tokenprint.authorship.attributor import Attributor
 
-    attributor, contents = Attributor.load(model), [text.text for text in texts]
-    return [attributor.pool(contents)] if pool else attributor.attribute(contents)
-
-
-def _by_graphs(model: Path, texts: Sequence[Text], pool: bool) -> list["Attribution"]:
-    from tokenprint.authorship.attributor import Attribution
-    from tokenprint.authorship.graphs.classifier import GraphClassifier
-
-    classifier, (usable, _) = GraphClassifier.load(model), screen(texts)
-    if pool and not usable:
-        return [Attribution("", None, "no text can be used")]
-    if pool:
-        best = classifier.pool(usable)
-        return [Attribution(best, best, _NEVER_ABSTAINS)]
-    guesses = iter(classifier.attribute(usable))
-    return [
-        Attribution("", None, problem)
-        if (problem := problem_with(text.text))
-        else Attribution(best := next(guesses), best, _NEVER_ABSTAINS)
-        for text in texts
-    ]
+    return Attributor.load(model)

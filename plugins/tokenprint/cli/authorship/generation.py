@@ -51,5 +51,6 @@ def write_essays(
             missing.append(Skipped(name, str(completion.problem)))
         else:
             essay = canonical(completion.text)
-            texts.append(Text(name, essay, author.family, author.model, author.version, prompt.topic_id))
+            labels = (author.family, author.model, author.version, prompt.topic_id)
+            texts.append(Text(name, essay, *labels, prompt=prompt.prompt))
     return texts, missing

@@ -9,7 +9,7 @@ from tokenprint.client.stops import Stopped
 from tokenprint.errors import TokenprintError
 from tokenprint.findings import Control, Finding, State, command
 from tokenprint.probes import Assessment, Conclusion, Derived, Inquiry, Occasion, Plan, Probe, Signal
-from tokenprint.probes.essays.prompts import essay_prompts
+from tokenprint.probes.essays.prompts import MOST_ESSAYS, essay_prompts, spread_over_topics
 from tokenprint.probes.essays.prose import ESSAY_TOKENS, Completion, completion_in, question_for
 from tokenprint.probes.essays.schema import WritingSignal
 from tokenprint.redaction import printable
@@ -19,26 +19,29 @@ from tokenprint.store.cassettes import Cassette
 
 _NO_EXTRA = "Attributing essays needs the `authorship` extra; in a clone, run `pip install '.[authorship]'`."
 _BYTES_A_TOKEN = 4  # About right for English prose.
+_PROMPTS = [each.prompt for each in essay_prompts(MOST_ESSAYS)]
 
 
 class _Attribution(NamedTuple):
     state: State
     summary: str
-    pool: Callable[[list[str]], Any] | None = None
+    pool: Callable[[list[str], list[str | None]], Any] | None = None
 
 
 class _AllAtOnce(Inquiry):
     def __init__(self, questions: Sequence[Question]) -> None:
         self._questions, self._written = questions, 0
+        self._heard: list[int] = []
 
     def batches(self) -> Iterator[Sequence[Question]]:
         yield self._questions
 
     def hear(self, question: Question, reply: Mapping[str, Any]) -> None:
         self._written += completion_in(reply).text is not None
+        self._heard.append(_PROMPTS.index(question.text))
 
     def conclude(self, stop: Stopped | None) -> Conclusion:
-        return Conclusion(usable=self._written > 0)
+        return Conclusion(details={"prompts": self._heard}, usable=self._written > 0)
 
 
 class Essays(Probe[list[Completion], Any]):
@@ -53,7 +56,7 @@ class Essays(Probe[list[Completion], Any]):
     def plan(self, case: Case, occasion: Occasion) -> Plan | None:
         if not occasion.in_full:
             return None
-        questions = [question_for(each.prompt) for each in essay_prompts(case.target.essays)]
+        questions = [question_for(_PROMPTS[place]) for place in spread_over_topics(case.target.essays)]
         prompt_tokens = sum(len(question.text) for question in questions) // _BYTES_A_TOKEN
         estimate = Estimate(len(questions), prompt_tokens, len(questions) * ESSAY_TOKENS)
         return Plan("essays", estimate, lambda: _AllAtOnce(questions))
@@ -86,6 +89,8 @@ class Essays(Probe[list[Completion], Any]):
             return _Attribution("pending", _NO_EXTRA)
         except TokenprintError as error:
             return _Attribution("pending", str(error))
+        if attributor.why_no_verdicts:
+            return _Attribution("pending", f"The attributor gives no verdicts: {attributor.why_no_verdicts}.")
         summary = f"The attributor's accuracy on held-out topics is {attributor.held_out.accuracy:.2f}."
         if attributor.held_out.accuracy < min_accuracy:
             return _Attribution("fail", f"{summary} The writing signal is withheld; train on more texts.")
@@ -100,10 +105,12 @@ class Essays(Probe[list[Completion], Any]):
     def _signal(self, case: Case, attribution: _Attribution) -> Signal:
         runs, wanted = self._current_runs(case), case.target.essays
         completions = [each for run in runs if run.valid for each in run.result]
-        texts = [each.text for each in completions if each.text][:wanted]
+        prompts = [prompt for run in runs if run.valid for prompt in _prompts_of(run)]
+        essays = [(each.text, prompt) for each, prompt in zip(completions, prompts, strict=True) if each.text][:wanted]
+        texts = [text for text, _ in essays]
         family, reason, findings = None, attribution.summary, []
         if attribution.pool and texts:
-            pooled = attribution.pool(texts)
+            pooled = attribution.pool(texts, [prompt for _, prompt in essays])
             family, reason = pooled.family and printable(pooled.family), printable(pooled.reason)
         else:
             if attribution.pool:
@@ -121,3 +128,11 @@ class Essays(Probe[list[Completion], Any]):
             essays=len(texts), family=family, reason=reason, cassettes=[run.file for run in runs if texts]
         )
         return Signal(findings=findings, fields={"writing": signal}, family=family)
+
+
+def _prompts_of(run: Run[list[Completion]]) -> list[str | None]:
+    """The prompt of each reply. Replies come in any order, so a cassette that does not list them gives None."""
+    places = (run.metadata.model_extra or {}).get("prompts")
+    if not isinstance(places, list) or len(places) != len(run.result):
+        return [None] * len(run.result)
+    return [_PROMPTS[place] if isinstance(place, int) and 0 <= place < MOST_ESSAYS else None for place in places]

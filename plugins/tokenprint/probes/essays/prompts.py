@@ -63,6 +63,7 @@ TOPICS = (
     "Streets should be darker at night.",
     "There should be a fixed age for retirement.",
 )
+MOST_ESSAYS = 2 * len(TOPICS)
 
 
 class EssayPrompt(NamedTuple):
@@ -73,11 +74,19 @@ class EssayPrompt(NamedTuple):
 
 def essay_prompts(number: int) -> list[EssayPrompt]:
     """The first `number` prompts: each topic for, then against."""
-    if not 0 < number <= 2 * len(TOPICS):
-        raise TokenprintError(f"There are {len(TOPICS)} topics with two stances each; ask for 1 to {2 * len(TOPICS)}.")
+    if not 0 < number <= MOST_ESSAYS:
+        raise TokenprintError(f"There are {len(TOPICS)} topics with two stances each; ask for 1 to {MOST_ESSAYS}.")
     prompts = [
         EssayPrompt(f"topic-{index:02}", stance, _PROMPT.format(stance=stance, topic=topic))
         for index, topic in enumerate(TOPICS, 1)
         for stance in ("for", "against")
     ]
     return prompts[:number]
+
+
+def spread_over_topics(number: int) -> list[int]:
+    """The places in `essay_prompts` of `number` prompts that repeat a topic only when every topic is used.
+
+    A pool is calibrated on distinct topics, and two essays on one topic say less than two on different ones.
+    """
+    return [2 * topic + (topic + round_) % 2 for round_ in range(2) for topic in range(len(TOPICS))][:number]

@@ -208,7 +208,7 @@ def other_genres(corpora: Corpora) -> Iterator[Row]:
 
 def untrained_families(corpora: Corpora) -> Iterator[Row]:
     yield ["Each family left out of", *STRANGER_COLUMNS]
-    for setting in sorted(corpora.clean, key=lambda each: each is corpora.joined):
+    for setting in corpora.clean:
         families = sorted(set(labels_of(setting.texts)))
         yield [setting.name, *map(wrong, summed(stranger_outcomes(*setting.without("family", f)) for f in families))]
 

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 from scipy.linalg import cho_solve, cholesky, solve_triangular
+from scipy.linalg.lapack import dtrtri
 
 from tokenprint.authorship.attributor.features import Floats
 from tokenprint.authorship.attributor.similarity import Similarities
@@ -48,6 +49,11 @@ class Ridge:
     def scores(self, similarities: Similarities) -> Floats:
         """Return a column of scores for each release. A typical text scores about 1 more for its own."""
         return self.centring.cosines(similarities) @ self.weights
+
+    def leave_one_out_scores(self, targets: Floats, factor: Floats) -> Floats:
+        """Return the scores that each training text would get from a classifier fitted on the others."""
+        precisions = (dtrtri(factor, lower=True)[0] ** 2).sum(axis=0)
+        return np.asarray(targets - targets.mean(axis=0) - self.weights / precisions[:, None])
 
     def familiarity(self, similarities: Similarities, factor: Floats) -> Floats:
         """The share of each text that the training texts explain: 1 minus a Gaussian process's variance."""

@@ -86,5 +86,15 @@ def scores_without_some(
     return _mixed(scores, known)
 
 
+def scores_without_each(own: Mapping[str, Similarities], targets: Floats, known: Flags) -> Floats:
+    """Score each training text as a style model would that was trained on the `known` releases' other texts."""
+    kept, scores = targets @ known > 0, {}
+    for name in _SHARES:
+        ridge, factor = Ridge.fit(own[name].among(kept), targets[kept], _PENALTIES[name])
+        scores[name] = ridge.scores(own[name].to(kept))
+        scores[name][kept] = ridge.leave_one_out_scores(targets[kept], factor)
+    return _mixed(scores, known)
+
+
 def _mixed(scores: Mapping[str, Floats], known: Flags) -> Floats:
     return np.where(known, sum(share * scores[name] for name, share in _SHARES.items()), _UNKNOWN_SCORE)

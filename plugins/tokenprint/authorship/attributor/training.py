@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from importlib import metadata
 
 import numpy as np
@@ -16,7 +17,7 @@ from tokenprint.authorship.attributor.imitation import imitate_paraphrase
 from tokenprint.authorship.attributor.model import Attributor, Description, HeldOut, Weights
 from tokenprint.authorship.attributor.releases import Release, releases_of, topics_by_release
 from tokenprint.authorship.attributor.rows import joined, selected
-from tokenprint.authorship.attributor.style import RECIPES, scores_without_some
+from tokenprint.authorship.attributor.style import RECIPES, scores_without_each, scores_without_some
 from tokenprint.authorship.attributor.verification import verifier as verification
 from tokenprint.authorship.attributor.verification.verifier import Sample, Verifier
 from tokenprint.authorship.cache import digest
@@ -57,12 +58,12 @@ def train(texts: Iterable[Text], *, progress: bool = False) -> Attributor:
             by_fold.append(_hold_out(folds == fold, sample, imitations))
             bar.update()
         in_order = np.argsort(np.argsort(folds, kind="stable"))
-        analysis, *partial_scores = (selected(joined(parts), in_order) for parts in zip(*by_fold, strict=True))
-        verifier, passed = None, np.zeros(len(usable), bool)
-        if partial_scores:
-            verifier, passed = Verifier.calibrate(sample, analysis.evidence.scores, partial_scores)
+        analysis, *scores = (selected(joined(parts), in_order) for parts in zip(*by_fold, strict=True))
+        analyser, own = Analyser.fit(sample.features, imitations, sample.targets)
         bar.update()
-        analyser, _ = Analyser.fit(sample.features, imitations, sample.targets)
+        verifier, passed = None, np.zeros(len(usable), bool)
+        if scores:
+            verifier, passed = Verifier.calibrate(sample, scores, partial(scores_without_each, own, sample.targets))
         bar.update()
     guesser = Guesser.fit(analysis.evidence, sample.labels, sample.family_of)
     description = Description(
@@ -106,8 +107,8 @@ def _hold_out(tested: Flags, sample: Sample, imitations: Features) -> tuple[Anal
     test, targets = sample.features[tested], sample.targets[~tested]
     analyser, own = Analyser.fit(sample.features[~tested], imitations[~tested], targets)
     similarities = analyser.space.compare(test, RECIPES)
-    partial = (scores_without_some(own, similarities, targets, known) for known in sample.known_sets())
-    return analyser.analyse(test), *partial
+    scores = (scores_without_some(own, similarities, targets, known) for known in sample.known_sets())
+    return analyser.analyse(test), *scores
 
 
 def _held_out(sample: Sample, analysis: Analysis, guesser: Guesser, passed: Flags) -> HeldOut:

@@ -25,20 +25,24 @@ _WEIGHTS = ((1.0, 0.9), (0.4, 0.25), (0.5, 1.0), (0.25, 0.5))
 # At 0 a sign is compared with its usual value for all releases, and at 1 with that for the release itself. A release
 # that is hard to tell apart then gets few verdicts on single texts, while its small, steady lead is enough in a pool.
 _JUDGED_BY_RELEASE = ((0.0, 1.0), (0.3, 0.7), (0.0, 0.0), (0.0, 0.0))
+# Where families are very distinct the lead barely varies, and a change of topic alone would then look like a stranger.
+_LEAST_SPREAD_OF_LEAD = (0.0, 0.04)
 # The most that one sign can count, in standard deviations, so that a strong sign cannot hide a weak one.
 _MOST_CREDIT = (3.0, 1.0)
-# The lowest bar. It refuses over half of a release's own texts and 3% of its pools of ten, as a guard against
+# The lowest bar. It refuses over half of a release's own texts and a few of its pools of ten, as a guard against
 # strangers that are nearer than any in the corpus.
-_FLOOR = (0.3, -2.0)
-# Two releases of different families are look-alikes if more than this share of one's pools pass as the other.
-_LOOK_ALIKE_SHARE = (0.1, 0.02)
+_FLOOR = (0.35, -2.0)
+# A bar that has to be higher than this shows a look-alike: a release of another family that can pass as this one.
+_HIGHEST_USUAL_BAR = (0.35, -1.3)
+# The share of any one stranger's pools that may pass as another family.
+_WRONG_SHARE_OF_EACH = (0.1, 0.02)
 
 # A release with one look-alike tends to have nearer ones, so its bar rises this many times what the known one needs.
 _LOOK_ALIKE_CAUTION = 3
 # The share of all strangers' pools that may pass as another family.
-_WRONG_SHARE = 0.012
-# The fewest families give the fewest strangers, so any rise that those call for is multiplied by this.
-_FEWEST_FAMILIES_CAUTION = 2
+_WRONG_SHARE = 0.008
+# Few families give few strangers, so with this many, any rise that those call for is multiplied again.
+_CAUTION_BY_FAMILIES = {3: 2.5, 4: 1.6}
 
 
 @dataclass(frozen=True)
@@ -81,6 +85,7 @@ class Gauge:
         # A release has few texts to measure a variance on, so half of it comes from the other releases.
         variances[releases] += share * ((own_variances + own_variances.mean(axis=0)) / 2 - variances[releases])
         spreads = np.sqrt(variances) + 1e-6
+        spreads[:, 0] = np.maximum(spreads[:, 0], _for_size(_LEAST_SPREAD_OF_LEAD, size))
         fits = cls(means, spreads, size).fit(signs, truth)
         return cls(means, spreads, size, float(fits.mean()), float(fits.std() + 1e-6))
 
@@ -105,15 +110,14 @@ class Standard:
         """`whole` comes from training on every release, and each of `partial` from training without some."""
         floor = _for_size(_FLOOR, size)
         strangers = [each for trial in partial for each in _strangers(trial, family_of, size)]
-        needed = _bars_for_look_alikes(strangers, len(family_of), _for_size(_LOOK_ALIKE_SHARE, size))
-        bars = floor + _LOOK_ALIKE_CAUTION * np.maximum(needed - floor, 0)
+        needed = _bars_for_look_alikes(strangers, len(family_of), _for_size(_WRONG_SHARE_OF_EACH, size))
+        bars = _cautious(np.maximum(needed, floor), _LOOK_ALIKE_CAUTION, size)
         # A release whose family stays in training is seldom misnamed, and must not dilute the harder cases.
         for kind in {each.family_is_known for each in strangers}:
             passing = [each.fits_above(bars) for each in strangers if each.family_is_known == kind]
             bars = np.maximum(bars, np.quantile(np.concatenate(passing), 1 - _WRONG_SHARE, method="higher"))
         measured = np.isin(np.arange(len(family_of)), whole.truth)
-        if len(set(family_of[measured])) == MIN_FAMILIES:
-            bars = floor + _FEWEST_FAMILIES_CAUTION * (bars - floor)
+        bars = _cautious(bars, _CAUTION_BY_FAMILIES.get(len(set(family_of[measured])), 1), size)
         return cls(Gauge.of(whole, family_of, size), np.where(measured, bars, np.inf))
 
 
@@ -151,6 +155,11 @@ def _bars_for_look_alikes(strangers: Sequence[_Stranger], releases: int, share: 
         # Likeness runs both ways: what this release can pass as could pass as this release.
         bars[stranger.release] = max(bars[stranger.release], np.quantile(stranger.fits, 1 - share, method="higher"))
     return bars
+
+
+def _cautious(bars: Floats, caution: float, size: int) -> Floats:
+    """Multiply by `caution` the part of each bar that is above the usual height."""
+    return bars + (caution - 1) * np.maximum(bars - _for_size(_HIGHEST_USUAL_BAR, size), 0)
 
 
 def _for_size(ends: tuple[float, float], size: float) -> float:

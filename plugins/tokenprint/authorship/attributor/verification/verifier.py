@@ -1,7 +1,8 @@
 """Holds a pool of texts to the standard for its size, and calibrates those standards."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -31,23 +32,24 @@ class Sample:
     family_of: Integers
     is_mixture: Flags
 
-    @property
+    @cached_property
     def targets(self) -> Floats:
         return np.eye(len(self.family_of))[self.labels]
 
-    @property
+    @cached_property
     def verifiable(self) -> Integers:
         """The releases that texts can pass as."""
         releases = np.unique(np.column_stack([self.labels, self.topics]), axis=0)[:, 0]
         return np.flatnonzero((np.bincount(releases) >= MIN_TOPICS) & ~self.is_mixture)
 
     def known_sets(self) -> list[Flags]:
-        """Return the sets of releases that calibration trains on, or none if the sample is too small for it."""
+        """Return the sets of releases that calibration trains on, starting with all. A small sample has none."""
         families = self.family_of[self.verifiable]
         if len(set(families)) < MIN_FAMILIES:
             return []
         with_siblings = self.verifiable[np.bincount(self.family_of)[families] > 1]
         return [
+            np.ones(len(self.family_of), bool),
             *(self.family_of != family for family in np.unique(families)),
             *(np.arange(len(self.family_of)) != release for release in with_siblings),
         ]
@@ -80,6 +82,13 @@ class _Comparison:
     """Two models can share a layout, which would drown a difference in their prose."""
     standards: dict[int, Standard]
 
+    def no_laxer_than(self, other: Self) -> Self:
+        standards = {
+            size: replace(standard, bars=np.maximum(standard.bars, other.standards[size].bars))
+            for size, standard in self.standards.items()
+        }
+        return replace(self, standards=standards)
+
 
 @dataclass(frozen=True)
 class _Pairing:
@@ -98,25 +107,33 @@ class Verifier:
     pairing: _Pairing | None
 
     @classmethod
-    def calibrate(cls, sample: Sample, scores: Floats, partial_scores: Sequence[Floats]) -> tuple[Self, Flags]:
-        """Calibrate on the style scores of held-out topics: with every release known, and with each of `known_sets`.
+    def calibrate(
+        cls, sample: Sample, on_new_topics: Sequence[Floats], on_trained_topics: Callable[[Flags], Floats]
+    ) -> tuple[Self, Flags]:
+        """Calibrate on the style scores that the training texts get when held out, under each of the `known_sets`.
 
-        Also return whether each training text, so held out, passes alone.
+        A score depends on whether other texts on the topic were trained on, so each comparison has its own kind.
+        Also return whether each training text, with its topic held out, passes alone.
         """
+        scores, known_sets = on_new_topics[0], sample.known_sets()
         targets, measures = sample.targets, sample.features.measures["habits"]
         likelihoods = np.empty_like(scores)
         for tested in (sample.folds == fold for fold in np.unique(sample.folds)):
             likelihoods[tested] = Habits.fit(measures[~tested], targets[~tested]).likelihoods(measures[tested])
-        models = [
-            (np.ones(len(sample.family_of), bool), scores),
-            *zip(sample.known_sets(), partial_scores, strict=True),
-        ]
+        models = list(zip(known_sets, on_new_topics, strict=True))
         profiler = Profiler.fit(sample.features)
         profiles = profiler.profiles(sample.features)
         unpaired, pairing = _calibrated(sample, profiles, likelihoods, models), None
         if found := PromptEffects.fit(profiles - targets @ release_means(profiles, targets), sample.prompts):
             effects, by_others = found
-            pairing = _Pairing(effects, _calibrated(sample, profiles - by_others, likelihoods, models))
+            models = [
+                (known, _as_if_asked_again(sample, known, new, on_trained_topics(known))) for known, new in models
+            ]
+            paired = _calibrated(sample, profiles - by_others, likelihoods, models)
+            # The fewest families give so few strangers that a look-alike found by either comparison has to count.
+            if len(set(sample.family_of[sample.verifiable])) == MIN_FAMILIES:
+                paired = paired.no_laxer_than(unpaired)
+            pairing = _Pairing(effects, paired)
         verifier = cls(sample.family_of, Habits.fit(measures, targets), profiler, unpaired, pairing)
         held_out = Readings(scores, likelihoods, profiles)
         checks = [verifier.check(selected(held_out, row), [None]) for row in np.arange(len(scores))[:, None]]
@@ -143,6 +160,15 @@ class Verifier:
         return Check(release, fit, standard.bars[release], standard.floor, comparison is not self.unpaired)
 
 
+def _as_if_asked_again(sample: Sample, known: Flags, on_new_topics: Floats, on_trained_topics: Floats) -> Floats:
+    """Estimate the scores of new texts on the training prompts.
+
+    A stranger's are known exactly. A trained release has no second text on a prompt, so its scores lie between two
+    that are known: a trained topic dilutes the style, and holding out only its own text tilts the topic to its rivals.
+    """
+    return np.where(known[sample.labels, None], (on_new_topics + on_trained_topics) / 2, on_trained_topics)
+
+
 def _calibrated(
     sample: Sample, profiles: Floats, likelihoods: Floats, models: Sequence[tuple[Flags, Floats]]
 ) -> _Comparison:
@@ -152,11 +178,21 @@ def _calibrated(
     standards = {}
     for size in range(1, LARGEST_POOL + 1):
         pools = _draw(sample, size)
-        others = np.stack([likelihoods[pools].mean(axis=1), *(each.scatter(pools) for each in held_out)], axis=2)
+        others = np.stack([_pooled(likelihoods, pools, sample), *(each.scatter(pools) for each in held_out)], axis=2)
         truth = sample.labels[pools[:, 0]]
-        whole, *partial = (Trial(scores[pools].mean(axis=1), others, truth, known) for known, scores in models)
+        whole, *partial = (Trial(_pooled(scores, pools, sample), others, truth, known) for known, scores in models)
         standards[size] = Standard.calibrate(whole, partial, sample.family_of, size)
     return _Comparison(centres[0], centres[1], standards)
+
+
+def _pooled(values: Floats, pools: Integers, sample: Sample) -> Floats:
+    """Average the values over each pool, as if the pool were new.
+
+    A pool of training texts is part of its release's mean, so it lies nearer to that than a new pool would.
+    """
+    release = sample.labels[pools[:, 0]]
+    means, texts = release_means(values, sample.targets)[release], np.bincount(sample.labels)[release, None]
+    return np.asarray(means + (values[pools].mean(axis=1) - means) * texts / (texts - pools.shape[1]))
 
 
 def _draw(sample: Sample, size: int) -> Integers:

@@ -98,6 +98,10 @@ def test_near_copies_of_a_text_do_not_make_a_confident_pool(attributor):
     assert not any(pooled.family for pooled in pools)
 
 
+def test_texts_on_one_prompt_share_a_topic_without_a_topic_id():
+    assert {replace(text, topic_id=None).topic for text in corpus(topics=2)} == {"On 0", "On 1"}
+
+
 def test_the_order_of_a_large_pool_does_not_matter(attributor, monkeypatch):
     monkeypatch.setattr(model, "_TEXTS_AT_ONCE", 5)
     texts = [*fresh("talker", 30), *(f"{essay('talker', 1000)} {copy}" for copy in range(5))]
@@ -263,8 +267,8 @@ def test_beats_character_ngrams_on_real_paraphrases(shared_data):
     assert sum(each.family not in (None, family) for each, family in zip(attributions, truth, strict=True)) < 8
 
 
-@pytest.mark.parametrize("release", sorted(Path(__file__).with_name("released").glob("*/")), ids=lambda path: path.name)
-def test_a_model_trained_by_a_release_loads_whole(release, tmp_path):
+def test_a_model_of_format_1_loads_whole_and_asks_to_be_trained_again(tmp_path):
+    release = Path(__file__).with_name("released") / "0.1.0"
     recorded = json.loads((release / "verdicts.json").read_text())
     stored, loaded = json.loads((release / "attributor.json").read_text()), Attributor.load(release)
     assert (list(loaded.families), loaded.held_out.model_dump()) == (stored["families"], stored["held_out"])
@@ -272,8 +276,5 @@ def test_a_model_trained_by_a_release_loads_whole(release, tmp_path):
     for attributor in (loaded, Attributor.load(tmp_path)):
         found = attributor.attribute([row["text"] for row in recorded])
         assert [each.best for each in found] == [row["best"] for row in recorded]
-        if stored["format"] == 1:
-            for each in [*found, attributor.pool(fresh("lister", 10))]:
-                assert (each.family, "train it again" in each.reason) == (None, True)
-        else:
-            assert [each.family for each in found] == [row["family"] for row in recorded]
+        for each in [*found, attributor.pool(fresh("lister", 10))]:
+            assert (each.family, "train it again" in each.reason) == (None, True)

@@ -41,8 +41,8 @@ class Text:
 
     @property
     def topic(self) -> str:
-        """The topic by which a corpus is split. A text that names no topic counts as a topic of its own."""
-        return self.topic_id or self.id
+        """The topic by which a corpus is split. Failing a `topic_id`, it is the prompt, or else the text itself."""
+        return self.topic_id or self.prompt or self.id
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Measures three signs that a pool is by a release. Each is higher for the release's own texts than for a stranger's.
+"""Measures the signs that a pool is by a release. Each is higher for the release's own texts than for a stranger's.
 
 A pool is a set of texts by one model, and a single text is a pool of one. Releases are numbered, and an array of pools
 holds the positions of one pool's texts in each row.
@@ -23,14 +23,14 @@ _SHRINKAGE = 0.6
 
 
 def lead(scores: Floats, release: Integers, family_of: Integers) -> Floats:
-    """The first sign: how far each pool's score for its `release` is ahead of every other family's."""
+    """Return how far each pool's score for its `release` is ahead of every other family's."""
     rivals = np.where(family_of == family_of[release, None], -np.inf, scores)
     return np.asarray(scores[np.arange(len(scores)), release] - rivals.max(axis=1))
 
 
 @dataclass(frozen=True)
 class Habits:
-    """The second sign: how likely a text's habits are for each release, which keeps some more strictly than others."""
+    """How likely a text's habits are for each release, which keeps some more strictly than others."""
 
     scale: Scale
     means: Floats
@@ -52,7 +52,7 @@ class Habits:
 
 @dataclass(frozen=True)
 class Centres:
-    """The third sign: a release's own texts scatter around its mean profile, and a stranger's all lie to one side."""
+    """The scatter: a release's own texts scatter around its mean profile, and a stranger's all lie to one side."""
 
     whitening: Floats
     """This damps the directions in which one release's texts vary, such as from lists to prose."""

@@ -23,6 +23,7 @@ from scipy.sparse import vstack
 
 from tokenprint.authorship import metrics
 from tokenprint.authorship.attributor import Attribution, Attributor, train, training
+from tokenprint.authorship.attributor.decision import POOL_TOO_SMALL, TOO_FEW
 from tokenprint.authorship.attributor.document import Document
 from tokenprint.authorship.attributor.features import TERM_VIEWS, Features
 from tokenprint.authorship.attributor.rows import selected
@@ -142,6 +143,8 @@ def right(outcomes: Outcomes) -> str:
 
 
 def wrong(outcomes: Outcomes) -> str:
+    if all(each.reason in (TOO_FEW, POOL_TOO_SMALL) for _, each in outcomes):
+        return "none"
     return f"{np.mean([each.family not in (None, text.family) for text, each in outcomes]):.1%}"
 
 

@@ -21,11 +21,12 @@ AUTHORS = {
     "header": (["However,", "Yet", "Still,"], ["but", "despite", "without"], "### Part\n{}"),
     "talker": (["I think", "You see,", "We know"], ["so", "because", "if"], "{}"),
     "asker": (["Why?", "How?", "Well,"], ["or", "as", "when"], "1. {}"),
+    "shouter": (["Look!", "Now!", "Yes!"], ["over", "under", "past"], "{}!"),
     # A new release that keeps the layout of one family and most of its words.
     "mimic": (["Notably,", "Crucially,", "Indeed;"], ["and", "with", "(via)"], "- **Point**: {}"),
     "stranger": (["Behold:", "Lo!", "Hark;"], ["upon", "whence", "(or)"], "> “{}” — 1"),
 }
-KNOWN = ("header", "lister", "talker")
+KNOWN = ("asker", "header", "lister", "shouter", "talker")
 SYLLABLES = ["ba", "co", "di", "fu", "ga", "le", "mo", "ni", "pa", "ru", "sa", "ti"]
 
 
@@ -76,7 +77,7 @@ def test_names_known_families_on_new_topics(attributor, author):
 
 def test_records_its_held_out_figures(attributor):
     assert attributor.families == KNOWN
-    assert attributor.held_out.texts == 84
+    assert attributor.held_out.texts == 140
     assert attributor.held_out.accuracy > 0.95
     assert 0.3 < attributor.held_out.answered < 0.6
 
@@ -110,7 +111,7 @@ def test_the_order_of_a_large_pool_does_not_matter(attributor, monkeypatch):
 
 def test_releases_with_few_texts_are_learnt_as_one_family():
     attributor = train(replace(text, model=text.id) for text in corpus(topics=8))
-    assert [release.is_mixture for release in attributor.description.releases] == [True] * 3
+    assert [release.is_mixture for release in attributor.description.releases] == [True] * 5
     assert attributor.pool(fresh("lister", 10)).best == "lister"
 
 
@@ -167,9 +168,9 @@ def test_nonsense_gets_no_verdict(attributor, text):
 
 
 def test_labels_that_mean_nothing_show_in_the_held_out_figures():
-    texts = corpus(["talker"], 81)
-    noise = train(replace(text, family="abc"[place % 3]) for place, text in enumerate(texts))
-    assert (noise.held_out.accuracy < 0.6, noise.why_no_verdicts) == (True, None)
+    texts = corpus(["talker"], 105)
+    noise = train(replace(text, family="abcde"[place % 5]) for place, text in enumerate(texts))
+    assert (noise.held_out.accuracy < 0.4, noise.why_no_verdicts) == (True, None)
     assert noise.pool(fresh("talker", 10)).family is None
     assert not any(each.family for each in noise.attribute(fresh("talker", 40)))
 
@@ -178,7 +179,7 @@ def test_held_out_accuracy_gets_no_help_from_topics_or_repeats():
     """Each topic has one label here, so the subject gives the label away to a model that has seen it."""
     texts = [
         Text(f"{author}/{topic}", essay(author, topic), "ab"[topic % 2], topic_id=str(topic))
-        for author in KNOWN
+        for author in KNOWN[:3]
         for topic in range(20)
     ]
     held_out = train([*texts, *(replace(text, topic_id=f"{text.id} again") for text in texts[:6])]).held_out
@@ -188,12 +189,12 @@ def test_held_out_accuracy_gets_no_help_from_topics_or_repeats():
 
 @pytest.mark.filterwarnings("error")
 def test_trains_on_the_smallest_corpus_whatever_its_order(tmp_path):
-    texts = [*corpus(KNOWN[:2], 5), Text("empty", "", "header"), *corpus(["talker"], 2)]
+    texts = [*corpus(["header", "lister"], 5), Text("empty", "", "header"), *corpus(["talker"], 2)]
     for name, ordered in (("forwards", texts), ("backwards", texts[::-1])):
         train(ordered).save(tmp_path / name)
     assert len({path.read_bytes() for path in tmp_path.glob("*/attributor.json")}) == 1
     smallest = Attributor.load(tmp_path / "forwards")
-    assert smallest.families == KNOWN[:2]
+    assert smallest.families == ("header", "lister")
     assert smallest.pool(fresh("lister", 10)).best == "lister"
 
 

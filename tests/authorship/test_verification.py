@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from test_attributor import KNOWN, corpus, essay, fresh
+from test_attributor import corpus, essay, fresh
 
 from tokenprint.authorship.attributor import Attributor, train
 from tokenprint.authorship.attributor.verification.profiles import PromptEffects
@@ -36,12 +36,12 @@ def test_a_verdict_names_the_family_and_the_release(attributor, release):
     assert f"passes as the trained release {release}" in pooled.reason
 
 
-def test_a_new_release_that_resembles_a_trained_one_is_only_guessed(attributor):
-    texts = fresh("mimic", 40)
+def test_a_new_release_that_resembles_a_trained_one_is_only_guessed():
+    attributor, texts = train(corpus()), fresh("mimic", 40)
     pools = [attributor.pool(texts[start : start + size]) for size in (2, 5, 10) for start in (0, 10, 20)]
     on_training_prompts = [attributor.pool(asked_again("mimic"), prompts) for prompts in (PROMPTS, None)]
     for each in [*attributor.attribute(texts + asked_again("mimic")), *pools, *on_training_prompts]:
-        assert (each.best, each.family, each.release) == ("formal", None, None)
+        assert (each.best, each.family, each.release) == ("lister", None, None)
         assert "does not pass as lister" in each.reason
 
 
@@ -52,10 +52,17 @@ def test_a_blend_of_two_releases_passes_as_neither(attributor):
 def test_a_release_with_few_topics_is_only_guessed(attributor):
     pooled = attributor.pool(fresh("stranger", 10))
     assert (pooled.best, pooled.family, "needs 20 topics" in pooled.reason) == ("stranger", None, True)
-    assert attributor.limits == ["No verdicts, as a release needs 20 topics: stranger."]
+    assert attributor.limits[-1] == "No verdicts, as a release needs 20 topics: stranger."
 
 
-@pytest.mark.parametrize("texts", [corpus(KNOWN[:2]), corpus(topics=19)], ids=["two families", "few topics"])
+def test_with_few_families_only_a_full_pool_gets_a_verdict(attributor):
+    texts = fresh("talker", 10)
+    for each in [*attributor.attribute(texts), attributor.pool(texts[:9]), attributor.pool([*texts[:9], texts[0]])]:
+        assert (each.best, each.family, "needs a pool of 10 texts" in each.reason) == ("chatty", None, True)
+    assert (attributor.held_out.answered, "needs a pool of 10" in attributor.limits[0]) == (0, True)
+
+
+@pytest.mark.parametrize("texts", [corpus(["header", "lister"]), corpus(topics=19)], ids=["two families", "few topics"])
 def test_a_corpus_too_small_to_calibrate_on_gives_guesses_and_says_why(texts, tmp_path):
     train(texts).save(tmp_path)
     small = Attributor.load(tmp_path)

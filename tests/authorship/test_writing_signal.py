@@ -6,7 +6,7 @@ import zlib
 from pathlib import Path
 
 import pytest
-from test_attributor import KNOWN, corpus, essay
+from test_attributor import corpus, essay
 
 from tokenprint.authorship.attributor import DESCRIPTION_FILE, train
 from tokenprint.authorship.corpus import Text
@@ -19,7 +19,7 @@ def attributor():
     """Trained on the suite's own prompts, as on a corpus from `generate`."""
     return train(
         Text(f"{author}/{place}", written(author, each.prompt), author, topic_id=each.topic_id, prompt=each.prompt)
-        for author in KNOWN
+        for author in ("header", "lister", "talker")
         for place, each in enumerate(essay_prompts(48))
     )
 

@@ -4,14 +4,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import inf, isinf
 
-from tokenprint.authorship.attributor.features import Floats
 from tokenprint.authorship.attributor.releases import Release
 from tokenprint.authorship.attributor.verification.standard import LARGEST_POOL, MIN_FAMILIES
-from tokenprint.authorship.attributor.verification.verifier import MIN_TOPICS, Check
+from tokenprint.authorship.attributor.verification.verifier import (
+    MIN_FAMILIES_FOR_SMALL_POOLS,
+    MIN_TOPICS,
+    Check,
+    Verifier,
+)
 
 TOO_FEW = (
     f"the corpus was too small to calibrate verdicts on; train on {MIN_FAMILIES} families or more, "
     f"each with a release that has {MIN_TOPICS} topics"
+)
+POOL_TOO_SMALL = (
+    f"with under {MIN_FAMILIES_FOR_SMALL_POOLS} families in training, a verdict needs a pool of {LARGEST_POOL} texts"
 )
 UNCALIBRATED = "the model was trained by an earlier version, whose verdicts were unsafe; train it again to get verdicts"
 PARAPHRASED = "it looks paraphrased, and a paraphrase keeps too little of its author's style"
@@ -50,12 +57,14 @@ def decide(check: Check, nearest: Release, guess: str, size: int) -> Attribution
     return Attribution(guess, None, reason)
 
 
-def limits(releases: Sequence[Release], bars: Floats) -> list[str]:
-    """Say which releases will get few verdicts or none, given their `bars` for the largest pool."""
+def limits(releases: Sequence[Release], verifier: Verifier) -> list[str]:
+    """Say which pools and releases will get few verdicts or none."""
+    bars = verifier.unpaired.standards[LARGEST_POOL].bars
     small = [release.name for release, bar in zip(releases, bars, strict=True) if isinf(bar)]
     alike = [release.name for release, bar in zip(releases, bars, strict=True) if _HIGH_BAR < bar < inf]
     causes = {
         f"No verdicts, as a release needs {MIN_TOPICS} topics": small,
         "Few verdicts or none, as another family writes much like them": alike,
     }
-    return [f"{cause}: {', '.join(names)}." for cause, names in causes.items() if names]
+    found = [f"{cause}: {', '.join(names)}." for cause, names in causes.items() if names]
+    return [f"{POOL_TOO_SMALL.capitalize()}.", *found] if verifier.smallest_pool > 1 else found

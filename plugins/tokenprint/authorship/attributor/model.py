@@ -13,13 +13,20 @@ from safetensors import SafetensorError
 
 from tokenprint.authorship.attributor import serialisation
 from tokenprint.authorship.attributor.analysis import Analyser
-from tokenprint.authorship.attributor.decision import PARAPHRASED, TOO_FEW, UNCALIBRATED, Attribution, decide, limits
+from tokenprint.authorship.attributor.decision import (
+    PARAPHRASED,
+    POOL_TOO_SMALL,
+    TOO_FEW,
+    UNCALIBRATED,
+    Attribution,
+    decide,
+    limits,
+)
 from tokenprint.authorship.attributor.document import Document
 from tokenprint.authorship.attributor.features import Features, Flags, Floats
 from tokenprint.authorship.attributor.guessing import Guesser
 from tokenprint.authorship.attributor.releases import Release
 from tokenprint.authorship.attributor.rows import joined, selected
-from tokenprint.authorship.attributor.verification.standard import LARGEST_POOL
 from tokenprint.authorship.attributor.verification.verifier import Readings, Verifier
 from tokenprint.authorship.corpora.formats import read_text
 from tokenprint.authorship.corpus import canonical, problem_with
@@ -102,10 +109,10 @@ class Attributor:
 
     @property
     def limits(self) -> list[str]:
-        """A sentence for each kind of trained release that will get few verdicts or none."""
+        """A sentence for each kind of pool or trained release that will get few verdicts or none."""
         if not self._weights.verifier:
             return []
-        return limits(self.description.releases, self._weights.verifier.unpaired.standards[LARGEST_POOL].bars)
+        return limits(self.description.releases, self._weights.verifier)
 
     def attribute(self, texts: Sequence[str]) -> list[Attribution]:
         """An attribution for each text, which does not depend on the others."""
@@ -194,6 +201,8 @@ class Attributor:
             return Attribution(guess, None, str(self.why_no_verdicts)), False
         if findings.rewritten.mean() > _REWRITTEN_SHARE:
             return Attribution(guess, None, PARAPHRASED), False
+        if len(prompts) < self._weights.verifier.smallest_pool:
+            return Attribution(guess, None, POOL_TOO_SMALL), False
         check = self._weights.verifier.check(findings.readings, prompts)
         return decide(check, self.description.releases[check.release], guess, len(prompts)), check.paired
 

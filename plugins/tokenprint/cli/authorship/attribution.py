@@ -70,7 +70,7 @@ def train(
         trained = attributor.train([replace(text, family=getattr(text, label)) for text in texts], progress=True)
         common.note(
             f"On held-out topics its best guess was right for {trained.held_out.accuracy:.0%} of the texts, "
-            f"and it gave a verdict on {trained.held_out.answered:.0%}."
+            f"and {trained.held_out.answered:.0%} got a verdict on their own."
         )
     else:
         from tokenprint.authorship.graphs import classifier as graphs

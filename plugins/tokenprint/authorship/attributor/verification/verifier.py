@@ -15,6 +15,8 @@ from tokenprint.authorship.attributor.verification.standard import LARGEST_POOL,
 
 MIN_TOPICS = 2 * LARGEST_POOL
 """A release needs this many topics to be verified: a pool of its own texts, and as many again to compare it with."""
+MIN_FAMILIES_FOR_SMALL_POOLS = 5
+"""A few texts can pass as a stranger's look-alike, and with fewer families calibration often meets no look-alike."""
 
 # How many pools calibration draws for each release and size. More draws steady the bars and take longer.
 _DRAWS = 500
@@ -42,10 +44,14 @@ class Sample:
         releases = np.unique(np.column_stack([self.labels, self.topics]), axis=0)[:, 0]
         return np.flatnonzero((np.bincount(releases) >= MIN_TOPICS) & ~self.is_mixture)
 
+    @property
+    def verifiable_families(self) -> int:
+        return len(set(self.family_of[self.verifiable]))
+
     def known_sets(self) -> list[Flags]:
         """Return the sets of releases that calibration trains on, starting with all. A small sample has none."""
         families = self.family_of[self.verifiable]
-        if len(set(families)) < MIN_FAMILIES:
+        if self.verifiable_families < MIN_FAMILIES:
             return []
         with_siblings = self.verifiable[np.bincount(self.family_of)[families] > 1]
         return [
@@ -131,13 +137,19 @@ class Verifier:
             ]
             paired = _calibrated(sample, profiles - by_others, likelihoods, models)
             # The fewest families give so few strangers that a look-alike found by either comparison has to count.
-            if len(set(sample.family_of[sample.verifiable])) == MIN_FAMILIES:
+            if sample.verifiable_families == MIN_FAMILIES:
                 paired = paired.no_laxer_than(unpaired)
             pairing = _Pairing(effects, paired)
         verifier = cls(sample.family_of, Habits.fit(measures, targets), profiler, unpaired, pairing)
+        if verifier.smallest_pool > 1:
+            return verifier, np.zeros(len(scores), bool)
         held_out = Readings(scores, likelihoods, profiles)
         checks = [verifier.check(selected(held_out, row), [None]) for row in np.arange(len(scores))[:, None]]
         return verifier, np.array([check.fit > check.bar for check in checks])
+
+    @property
+    def smallest_pool(self) -> int:
+        return min(self.unpaired.standards)
 
     def read(self, features: Features, scores: Floats) -> Readings:
         return Readings(scores, self.habits.likelihoods(features.measures["habits"]), self.profiler.profiles(features))
@@ -176,7 +188,8 @@ def _calibrated(
     centres = [Centres.fit(part, sample.targets) for part in (profiles, prose)]
     held_out = [HeldOutProfiles.of(each, profiles, sample.targets, sample.folds) for each in centres]
     standards = {}
-    for size in range(1, LARGEST_POOL + 1):
+    smallest = 1 if sample.verifiable_families >= MIN_FAMILIES_FOR_SMALL_POOLS else LARGEST_POOL
+    for size in range(smallest, LARGEST_POOL + 1):
         pools = _draw(sample, size)
         others = np.stack([_pooled(likelihoods, pools, sample), *(each.scatter(pools) for each in held_out)], axis=2)
         truth = sample.labels[pools[:, 0]]

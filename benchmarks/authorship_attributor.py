@@ -143,7 +143,7 @@ def right(outcomes: Outcomes) -> str:
 
 
 def wrong(outcomes: Outcomes) -> str:
-    if all(each.reason in (TOO_FEW, POOL_TOO_SMALL) for _, each in outcomes):
+    if any(each.reason in (TOO_FEW, POOL_TOO_SMALL) for _, each in outcomes):
         return "none"
     return f"{np.mean([each.family not in (None, text.family) for text, each in outcomes]):.1%}"
 
@@ -175,8 +175,9 @@ def trained_releases(corpora: Corpora) -> Iterator[Row]:
 
 
 def paired_pools(corpora: Corpora) -> Iterator[Row]:
-    """The corpora hold one text for each release and prompt, so a tested text's own release cannot have trained on its
-    prompt. Half of the releases are tested while the other half's texts on the test prompts are trained on.
+    """Half of the releases are tested, while the other half's texts on the test prompts are trained on.
+
+    The corpora hold one text for each release and prompt, so a tested text's release cannot have trained on its prompt.
     """
     yield ["Corpus", "Paired pools right", "Wrong"]
     for setting in (corpora.essays, *corpora.versions[2:]):

@@ -40,18 +40,15 @@ class Attribution:
 
 def decide(check: Check, nearest: Release, guess: str, size: int) -> Attribution:
     """Decide on a pool of `size` texts, whose `check` was made against the `nearest` release."""
+    name = nearest.name
     if check.fit > check.bar:
-        return Attribution(
-            nearest.family, nearest.family, f"it passes as the trained release {nearest.name}", nearest.name
-        )
+        return Attribution(nearest.family, nearest.family, f"it passes as the trained release {name}", name)
     if isinf(check.bar):
-        reason = (
-            f"it is nearest to {nearest.name}, where a verdict needs {MIN_TOPICS} topics of one release in training"
-        )
+        reason = f"it is nearest to {name}, where a verdict needs {MIN_TOPICS} topics of one release in training"
     elif check.fit > check.floor:
-        reason = f"it resembles {nearest.name}, but in training other families' releases came as near to passing"
+        reason = f"it resembles {name}, but in training other families' releases came as near to passing"
     else:
-        reason = f"it does not pass as {nearest.name}, the nearest trained release, and may be by any model"
+        reason = f"it does not pass as {name}, the nearest trained release, and may be by any model"
     if size < LARGEST_POOL and not isinf(check.bar):
         reason += f"; a pool of {LARGEST_POOL} texts shows more"
     return Attribution(guess, None, reason)

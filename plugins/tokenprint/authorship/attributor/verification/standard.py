@@ -32,7 +32,7 @@ _MOST_CREDIT = (3.0, 1.0)
 # The lowest bar. It refuses over half of a release's own texts and a few of its pools of ten, as a guard against
 # strangers that are nearer than any in the corpus.
 _FLOOR = (0.35, -2.0)
-# A bar that has to be higher than this shows a look-alike: a release of another family that can pass as this one.
+# A release whose bar must be higher than this has a look-alike: a release of another family that can pass as it.
 _HIGHEST_USUAL_BAR = (0.35, -1.3)
 # The share of any one stranger's pools that may pass as another family.
 _WRONG_SHARE_OF_EACH = (0.1, 0.02)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from typing import Any, NamedTuple
 
 from tokenprint.client.connection import Connection
-from tokenprint.client.questions import AS_REQUESTED, Exchange, Question
+from tokenprint.client.questions import AS_REQUESTED, Exchange, Output, Question
 from tokenprint.client.stops import describe
 from tokenprint.client.transport import Reply
 from tokenprint.redaction import Redactor, without_account
@@ -28,6 +28,11 @@ class Sent(NamedTuple):
     """The output cap, or 0 for none."""
 
 
+def _id_of(reply: Reply) -> str | None:
+    found = dig(reply.body, "id") or dig(reply.body, "responseId")
+    return found if isinstance(found, str) else None
+
+
 def exchange_of(connection: Connection, wire: WireFormat, question: Question, sent: Sent, reply: Reply) -> Exchange:
     """The user's extra headers and fields are left out of the request."""
     redactor, call = connection.address.redactor, sent.call
@@ -42,12 +47,11 @@ def exchange_of(connection: Connection, wire: WireFormat, question: Question, se
         if wire.is_estimate(reply.body):
             kept["estimated"] = True
         if question.keeps_text:
-            text, cut_off = (
-                _THOUGHTS.sub("", wire.text(reply.body) or "", count=1).strip(),
-                wire.was_cut_off(reply.body),
-            )
+            text = _THOUGHTS.sub("", wire.text(reply.body) or "", count=1).strip()
+            cut_off = wire.was_cut_off(reply.body)
             if question.summarise:
-                kept |= {"summary": question.summarise(text, cut_off), "cap": sent.cap}
+                output = Output(text, cut_off, wire.logprobs(reply.body), _id_of(reply) or "")
+                kept |= {"summary": question.summarise(output), "cap": sent.cap}
             else:
                 kept |= {"text": redactor.without_keys(text), "cut_off": cut_off}
     body = call.body | {"model": without_account(call.body["model"])} if "model" in call.body else call.body
@@ -76,7 +80,7 @@ class Testimony:
                 self._names[source].add(name)
         if (build := dig(body, "system_fingerprint")) and len(self._builds) < _MOST_NAMES:
             self._builds.add(str(build))
-        if len(self.reply_ids) < _MOST_REPLY_IDS and isinstance(id := dig(body, "id") or dig(body, "responseId"), str):
+        if len(self.reply_ids) < _MOST_REPLY_IDS and (id := _id_of(reply)):
             self.reply_ids.append(self._redactor.provider_name(id))
         if not self.shape:
             parts = {"": body, "usage.": dig(body, "usage"), "message.": dig(body, "choices.0.message")}

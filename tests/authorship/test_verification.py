@@ -71,12 +71,13 @@ def test_a_corpus_too_small_to_calibrate_on_gives_guesses_and_says_why(texts, tm
         assert (each.best, each.family, "train on 3 families or more" in each.reason) == ("lister", None, True)
 
 
-def test_look_alikes_in_two_families_get_no_verdict_and_cost_the_others_nothing():
+def test_look_alikes_in_two_families_get_no_verdict():
     twins = [Text(f"twin/{topic}", essay("talker", topic, "twin"), "twin", topic_id=str(topic)) for topic in range(28)]
     attributor = train([*corpus(), *twins])
     assert attributor.pool(fresh("talker", 10)).family is None
-    assert attributor.pool(fresh("lister", 10)).family == "lister"
-    assert attributor.limits == ["Few verdicts or none, as another family writes much like them: talker, twin."]
+    assert "other families' releases came as near" in attributor.pool(fresh("talker", 10)).reason
+    [limit] = attributor.limits
+    assert (limit.startswith("Few verdicts or none"), limit.endswith("talker, twin.")) == (True, True)
 
 
 def test_a_pool_is_paired_only_if_all_its_prompts_were_trained_on(attributor, tmp_path):
@@ -121,10 +122,11 @@ def trial(known, likeness):
 
 
 @pytest.mark.parametrize(("likeness", "raised"), [(0.3, []), (0.9, [0, 3])])
-def test_a_stranger_that_nearly_passes_raises_the_bar_both_ways(likeness, raised):
+def test_a_stranger_that_nearly_passes_raises_every_bar_and_its_own_pair_most(likeness, raised):
     partial = [trial(np.delete(np.arange(4), left_out), likeness) for left_out in range(4)]
     standard = Standard.calibrate(trial(range(4), likeness), partial, np.arange(4), 10)
-    assert np.flatnonzero(standard.bars > standard.floor).tolist() == raised
+    assert np.flatnonzero(standard.bars > standard.bars.min()).tolist() == raised
+    assert (standard.bars.min() > standard.floor) == bool(raised)
 
 
 def test_real_later_releases_are_not_taken_for_other_families(shared_data):

@@ -41,6 +41,9 @@ _WRONG_SHARE_OF_EACH = (0.1, 0.02)
 _LOOK_ALIKE_CAUTION = 3
 # The share of all strangers' pools that may pass as another family.
 _WRONG_SHARE = 0.008
+# Where look-alikes are common, a release without one may meet one next. So no bar is below the single bar at which this
+# share of all strangers' pools would pass.
+_WRONG_SHARE_AT_ONE_BAR = 0.015
 # Few families give few strangers, so with this many, any rise that those call for is multiplied again.
 _CAUTION_BY_FAMILIES = {3: 2.5, 4: 1.6}
 
@@ -114,8 +117,9 @@ class Standard:
         bars = _cautious(np.maximum(needed, floor), _LOOK_ALIKE_CAUTION, size)
         # A release whose family stays in training is seldom misnamed, and must not dilute the harder cases.
         for kind in {each.family_is_known for each in strangers}:
-            passing = [each.fits_above(bars) for each in strangers if each.family_is_known == kind]
-            bars = np.maximum(bars, np.quantile(np.concatenate(passing), 1 - _WRONG_SHARE, method="higher"))
+            alike = [each for each in strangers if each.family_is_known == kind]
+            bars = np.maximum(bars, _exceeded_by([each.fits_above(bars) for each in alike], _WRONG_SHARE))
+            bars = np.maximum(bars, _exceeded_by([each.fits for each in alike], _WRONG_SHARE_AT_ONE_BAR))
         measured = np.isin(np.arange(len(family_of)), whole.truth)
         bars = _cautious(bars, _CAUTION_BY_FAMILIES.get(len(set(family_of[measured])), 1), size)
         return cls(Gauge.of(whole, family_of, size), np.where(measured, bars, np.inf))
@@ -155,6 +159,10 @@ def _bars_for_look_alikes(strangers: Sequence[_Stranger], releases: int, share: 
         # Likeness runs both ways: what this release can pass as could pass as this release.
         bars[stranger.release] = max(bars[stranger.release], np.quantile(stranger.fits, 1 - share, method="higher"))
     return bars
+
+
+def _exceeded_by(fits: Sequence[Floats], share: float) -> float:
+    return float(np.quantile(np.concatenate(fits), 1 - share, method="higher"))
 
 
 def _cautious(bars: Floats, caution: float, size: int) -> Floats:

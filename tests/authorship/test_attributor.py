@@ -268,6 +268,11 @@ def test_beats_character_ngrams_on_real_paraphrases(shared_data):
     assert sum(each.family not in (None, family) for each, family in zip(attributions, truth, strict=True)) < 8
 
 
+def test_a_model_of_format_2_keeps_its_verdicts():
+    attributor = Attributor.load(Path(__file__).with_name("released") / "0.2.0")
+    assert [attributor.pool(fresh(author, 10)).family for author in ("lister", "stranger")] == ["lister", None]
+
+
 def test_a_model_of_format_1_loads_whole_and_asks_to_be_trained_again(tmp_path):
     release = Path(__file__).with_name("released") / "0.1.0"
     recorded = json.loads((release / "verdicts.json").read_text())

@@ -12,7 +12,12 @@ import tokenprint
 from tokenprint.lab import LabModel, faults
 
 RELEASED = Path(__file__).parents[1] / "released"
-FAILING = {"0.1.0": set(), "0.1.0-changes": {"pending", "reverted"}, "0.2.0": {"pending", "reverted"}}
+FAILING = {
+    "0.1.0": set(),
+    "0.1.0-changes": {"pending", "reverted"},
+    "0.2.0": {"pending", "reverted"},
+    "0.2.0-behaviour": {"logprobs"},
+}
 SERVED = {"essayist": "llama3", "accepted": "qwen2", "pending": "qwen2", "reverted": "llama3"}
 with_changes = pytest.mark.parametrize("release", ["0.1.0-changes", "0.2.0"])
 
@@ -52,6 +57,15 @@ def test_replay_gives_the_releases_verdicts_and_writes_nothing(opened, release):
     assert [{field: model[field] for field in recorded[0]} for model in opened.report["models"]] == recorded
     assert failing(opened.report["models"]) == FAILING[release]
     assert files_in(opened.root, "cassettes", "fingerprints") == before
+
+
+def test_each_kind_of_enrolment_still_knows_its_model():
+    models = tokenprint.replay(RELEASED / "0.2.0-behaviour").models
+    assert [(model.behaviour.evidence, model.behaviour.outcome) for model in models] == [
+        ("log-probabilities", "changed"),
+        ("greedy text", "same"),
+        ("sampled answers", "same"),
+    ]
 
 
 @with_changes

@@ -1,15 +1,17 @@
 """Comparing two fingerprints, from wherever they come."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tokenprint.api.suites import Place, read_report, replay
+from tokenprint.api.session import Session
+from tokenprint.api.suites import Place, read_report
 from tokenprint.errors import TokenprintError, suggest
 from tokenprint.method import METHODS, get_method
 from tokenprint.probes.counts.reporting.schema import RowMap
 from tokenprint.references import bundled_library
 from tokenprint.store import MODELS_FILE, Folder
 from tokenprint.store.vocabularies import library_of
+from tokenprint.suite import Suite
 from tokenprint.verdicts.schema import Report
 
 
@@ -38,6 +40,17 @@ def _from_report(report: Report, id: str, where: str) -> tuple[str, RowMap]:
     return report.method.hash, model.rows
 
 
+def _replay_only(suite: Path, ids: list[str]) -> Report:
+    """A large suite takes seconds to read. An alias needs its parent, and a typo needs every id for a suggestion."""
+    session = Session(Suite.open(suite))
+    with session.suite.folder.locked(writing=False):
+        session.read_models()
+        targets = session.roster.targets
+        if all(id in targets and not targets[id].inherits for id in ids):
+            session.roster = replace(session.roster, targets={id: targets[id] for id in ids})
+        return session.assess().report
+
+
 def recorded_rows(names: list[str], suite: Path) -> dict[str, tuple[str, RowMap]]:
     """Each name's method hash and rows, from a report that it points into or else from the suite."""
     found, own = {}, None
@@ -48,7 +61,7 @@ def recorded_rows(names: list[str], suite: Path) -> dict[str, tuple[str, RowMap]
         elif Path(name).is_file():
             raise TokenprintError(f"Name a model in that report, as in {name}#ENDPOINT/MODEL.")
         elif (suite / MODELS_FILE).exists():
-            own = own or replay(suite)
+            own = own or _replay_only(suite, names)
             found[name] = _from_report(own, name, f"the suite in {suite.resolve()}")
         else:
             cure = suggest(name, (reference.name for reference in bundled_library(get_method())))

@@ -117,10 +117,7 @@ class Essays(Probe[list[Completion], Any]):
                 again = command("--measure", case.target.id)
                 reason = f"No essays are recorded since its last full measurement: {again}"
             findings.append(Finding("no-writing-signal", f"No writing signal. {reason}"))
-        causes = [each.problem for each in completions] + [
-            run.metadata.stopped or run.metadata.cut_short for run in runs
-        ]
-        if len(texts) < wanted and (cause := next(filter(None, causes), None)):
+        if len(texts) < wanted and (cause := _why_lost(runs, completions)):
             findings.append(
                 Finding("essays-lost", f"{wanted - len(texts)} of {wanted} essays were not recorded: {cause}")
             )
@@ -128,6 +125,11 @@ class Essays(Probe[list[Completion], Any]):
             essays=len(texts), family=family, reason=reason, cassettes=[run.file for run in runs if texts]
         )
         return Signal(findings=findings, fields={"writing": signal}, family=family)
+
+
+def _why_lost(runs: Sequence[Run[list[Completion]]], completions: Sequence[Completion]) -> str | None:
+    causes = [each.problem for each in completions] + [run.metadata.stopped or run.metadata.cut_short for run in runs]
+    return next(filter(None, causes), None)
 
 
 def _prompts_of(run: Run[list[Completion]]) -> list[str | None]:

@@ -77,7 +77,7 @@ def test_look_alikes_in_two_families_get_no_verdict():
     assert attributor.pool(fresh("talker", 10)).family is None
     assert "other families' releases came as near" in attributor.pool(fresh("talker", 10)).reason
     [limit] = attributor.limits
-    assert (limit.startswith("Few verdicts or none"), limit.endswith("talker, twin.")) == (True, True)
+    assert (limit.startswith("Few verdicts"), limit.endswith("talker, twin.")) == (True, True)
 
 
 def test_a_pool_is_paired_only_if_all_its_prompts_were_trained_on(attributor, tmp_path):

@@ -61,7 +61,7 @@ def limits(releases: Sequence[Release], verifier: Verifier) -> list[str]:
     alike = [release.name for release, bar in zip(releases, bars, strict=True) if _HIGH_BAR < bar < inf]
     causes = {
         f"No verdicts, as a release needs {MIN_TOPICS} topics": small,
-        "Few verdicts or none, as some families in the corpus write much alike": alike,
+        "Few verdicts on single texts, and perhaps on pools, as some families in the corpus write much alike": alike,
     }
     found = [f"{cause}: {', '.join(names)}." for cause, names in causes.items() if names]
     return [f"{POOL_TOO_SMALL.capitalize()}.", *found] if verifier.smallest_pool > 1 else found

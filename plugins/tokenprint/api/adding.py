@@ -12,7 +12,6 @@ def add_model(name: str, settings: dict[str, str], *, suite: Path) -> str:
     """Append a model to models.toml, and give its id. The file is left alone unless the result is valid."""
     text = read_config_text(suite / MODELS_FILE)
     edited = editing.with_model(text, name, settings)
-    formats = editing.formats_named_in(text)
-    added = Suite.of_text(edited, suite, formats).config.models[-1].id
+    added = Suite.of_text(edited, suite, editing.formats_named_in(text)).config.models[-1].id
     editing.save(suite / MODELS_FILE, edited)
     return added

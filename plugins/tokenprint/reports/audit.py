@@ -14,7 +14,7 @@ from tokenprint.probes.counts.reporting.observations import Observation
 from tokenprint.probes.counts.reporting.survey import Survey
 from tokenprint.reports.site.pages import render_standalone
 from tokenprint.reports.wording import counts_as, disagreements, is_checked, is_contradicted, spending_of, writes_as
-from tokenprint.verdicts.schema import ModelVerdict, Report
+from tokenprint.verdicts.schema import ModelVerdict, Report, is_a_change
 
 _LONGEST_TEMPLATE = 100  # Tokens. No chat template is this long, so more is a hidden prompt or padding.
 _MOST_VOCABULARIES_COMPARED = 3
@@ -39,7 +39,7 @@ class AuditSummary:
 
     @property
     def changed(self) -> list[ModelVerdict]:
-        return [model for model in self.asked if model.change not in (None, "new", "unchanged")]
+        return [model for model in self.asked if is_a_change(model.change)]
 
     @property
     def without_echo(self) -> dict[str, list[str]]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tokenprint.findings import LATEST_ATTEMPT_FAILED, SKIPPED_LATER
 from tokenprint.reports.wording import is_checked, is_contradicted
-from tokenprint.verdicts.schema import ModelVerdict, PastChange
+from tokenprint.verdicts.schema import ModelVerdict, PastChange, is_a_change
 
 KINDS = {
     "contradicted": ("is not what it is sold as", "are not what they are sold as"),
@@ -31,6 +31,7 @@ _WHAT_CHANGED = {
 }
 _REVERTED = "It has since changed back, and fails until that is accepted."
 OUTAGE = "outage"
+NOT_MEASURED_LATELY = frozenset({LATEST_ATTEMPT_FAILED, "skipped-now"})
 _GRAVER_THAN_AN_OUTAGE = ("departed", "newer-files", "damaged-record", "damaged-cassette")
 
 _NOT_COMPARED = {"expect-undecided", "undecided", "same-as-unchecked"}
@@ -97,7 +98,7 @@ def _unaccepted_changes(model: ModelVerdict) -> Iterator[Concern]:
         details["evidence" if model.change == "evidence" else "behaviour"] = model.behaviour.detail
     opened = {change.cause: change for change in reversed(model.open_changes)}
     for cause in dict.fromkeys([model.change, *opened, *details]):
-        if cause and cause not in ("new", "unchanged"):
+        if cause and is_a_change(cause):
             change, resemblance = opened.get(cause), _resemblance(model, cause)
             what = _what_changed(cause) + (_from_and_to(change) if change else "")
             detail = _REVERTED if change and change.reverted else resemblance or details.get(cause, "")
@@ -115,7 +116,7 @@ def _lack_of_evidence(model: ModelVerdict) -> Concern | None:
     if model.status == "unreachable":
         graver = next((code for code in _GRAVER_THAN_AN_OUTAGE if code in model.codes), None)
         return _concern("unchecked", graver or OUTAGE, model.reason)
-    if not {LATEST_ATTEMPT_FAILED, "skipped-now"}.isdisjoint(model.codes) and "measurable" not in model.problems:
+    if not NOT_MEASURED_LATELY.isdisjoint(model.codes) and "measurable" not in model.problems:
         return _concern("unchecked", OUTAGE, "the latest attempt failed or was skipped, so an older result is shown")
     if "stale" in model.codes:
         return _concern("unchecked", "stale", "its last measurement is not known to be within `max_age_days`")

@@ -102,9 +102,13 @@ class Judge(ABC, Generic[Result, Accepted]):
     def doubt(self, case: "Case", run: Run[Result]) -> Doubt | None:
         return None
 
+    def digest(self, run: Run[Result]) -> str | None:
+        """What stands for a valid run's result in the history."""
+        return hashlib.sha256(repr(run.found).encode()).hexdigest()[:12]
+
     def stretch(self, run: Run[Result]) -> Stretch:
         """One run's line in the history."""
-        digest = hashlib.sha256(repr(run.found).encode()).hexdigest()[:12] if run.valid else None
+        digest = self.digest(run) if run.valid else None
         time = run.metadata.time
         return Stretch(first=time, last=time, status=run.status, fingerprint=digest, since=run.stamp, until=run.stamp)
 

@@ -11,7 +11,7 @@ from tokenprint.review.retention import cited_runs, history_of
 from tokenprint.run.probes import Probes
 from tokenprint.verdicts import standing
 from tokenprint.verdicts.history import open_changes, past_of
-from tokenprint.verdicts.schema import Failure, ModelVerdict, ProbeResult
+from tokenprint.verdicts.schema import Failure, ModelVerdict, ProbeResult, is_a_change
 
 _INHERITED_FACTS = (
     *("tokenizer", "reconstructed", "overhead", "overheads", "rows", "signature", "group"),
@@ -109,7 +109,7 @@ def _change(case: Case, probe: Probe[Any, Any]) -> str | None:
 def _overall_change(case: Case, probes: Probes) -> str | None:
     changes = [_change(case, probes.by_series[series]) for series in case.tracks if series != probes.counts.series]
     own = _change(case, probes.counts) or (_change(case, probes.echo) if probes.echo.series in case.tracks else None)
-    return next((change for change in (own, *changes) if change not in (None, "new", "unchanged")), own)
+    return next((change for change in (own, *changes) if is_a_change(change)), own)
 
 
 def _was_swapped(case: Case, probes: Probes) -> bool:

@@ -92,6 +92,11 @@ class ProbeResult(Part):
     summary: str
 
 
+def is_a_change(change: str | None) -> bool:
+    """Whether a verdict's `change` names a cause."""
+    return change not in (None, "new", "unchanged")
+
+
 class ModelVerdict(Part):
     id: str
     endpoint: str

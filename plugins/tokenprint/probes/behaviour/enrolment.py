@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from tokenprint.config.schema import InertText
+from tokenprint.config.schema import Amount, InertText
 from tokenprint.probes.behaviour.prompts import PROMPTS
 from tokenprint.probes.behaviour.readings import TRACE, Reading, Traces
 from tokenprint.probes.behaviour.schema import Evidence
@@ -20,7 +20,6 @@ def _known_question(name: str) -> str:
 
 
 _Question = Annotated[str, AfterValidator(_known_question)]
-_Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 class Manner(BaseModel):
@@ -42,9 +41,9 @@ class Enrolment(Manner):
     """A hash of the replies that it was made from."""
     traces: dict[_Question, Annotated[str, Field(pattern=rf"^{TRACE}(;{TRACE})*$")]] = {}
     """Each question's replies, joined by semicolons. Of texts that are all but equal, one is kept."""
-    spread: _Amount = 0
+    spread: Amount = 0
     """How far apart the log-probabilities of its repeats were."""
-    leaving: _Amount | None = None
+    leaving: Amount | None = None
     """The share of words at which its repeats parted. None where its text is too short or unsteady to go by."""
     prompt_tokens: dict[_Question, int] = {}
     shifts: list[int] = [0]

@@ -19,7 +19,7 @@ from tokenprint.probes.behaviour.runs import Notes, Observed, observed_in
 from tokenprint.review import Case, Comparison, Run
 from tokenprint.review.judge import SAME
 from tokenprint.roster import Target
-from tokenprint.store.cassettes import Cassette, Stretch
+from tokenprint.store.cassettes import Cassette
 from tokenprint.suite import Suite
 
 
@@ -116,11 +116,8 @@ class Behaviour(Probe[Observed, Enrolment]):
         changed_back = before.notes.against == after.notes.against and not after.notes.cause
         return _comparison(before.notes.cause if changed_back else after.notes.cause)
 
-    def stretch(self, run: Run[Observed]) -> Stretch:
-        time, described = run.metadata.time, run.result.describes if run.valid else None
-        return Stretch(
-            first=time, last=time, status=run.status, fingerprint=described, since=run.stamp, until=run.stamp
-        )
+    def digest(self, run: Run[Observed]) -> str | None:
+        return run.result.describes
 
     def describe(self, run: Run[Observed]) -> str:
         return wording.describe(run.result.describes)

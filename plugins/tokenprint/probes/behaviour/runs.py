@@ -9,7 +9,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from tokenprint.config.schema import InertText
+from tokenprint.config.schema import Amount, InertText
 from tokenprint.probes.behaviour.asking import reading_of
 from tokenprint.probes.behaviour.checking import Cause, Checked, judge
 from tokenprint.probes.behaviour.enrolling import enrolment_of, id_of
@@ -22,7 +22,6 @@ from tokenprint.store.documents import DamagedFile
 from tokenprint.wire import WireFormat
 
 _TRACE = re.compile(TRACE)
-_Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 class Notes(BaseModel):
@@ -35,7 +34,7 @@ class Notes(BaseModel):
     """The nearest other models at the time, so that a replay needs no other model's files."""
     cause: Cause | None = None
     """What the check found. This is for the history; a verdict works it out again from the replies."""
-    measured: tuple[_Amount, Annotated[_Amount, Field(gt=0.001)]] | None = None
+    measured: tuple[Amount, Annotated[Amount, Field(gt=0.001)]] | None = None
     """Likewise, its distance and its threshold."""
     manner: Manner | None = None
     """Set where the run tried to enrol the model, and finished trying."""

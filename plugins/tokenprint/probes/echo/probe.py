@@ -20,7 +20,7 @@ from tokenprint.probes.echo.naming import name_vocabulary
 from tokenprint.references import Reference
 from tokenprint.review import Case, Comparison, Doubt, Run, Track
 from tokenprint.roster import Target
-from tokenprint.store.cassettes import Cassette, Stretch
+from tokenprint.store.cassettes import Cassette
 from tokenprint.store.documents import DamagedFile
 from tokenprint.suite import Suite
 
@@ -127,9 +127,8 @@ class Echo(Probe[Naming, Written]):
         same = set(accepted.writes_as) & set(self.to_accept(run, None).writes_as)
         return Comparison("same") if same else Comparison("changed", "tokenizer")
 
-    def stretch(self, run: Run[Naming]) -> Stretch:
-        names = run.result.label if run.valid else None
-        return super().stretch(run).model_copy(update={"fingerprint": names})
+    def digest(self, run: Run[Naming]) -> str:
+        return run.result.label
 
     def doubt(self, case: Case, run: Run[Naming]) -> Doubt | None:
         target = case.target

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tokenprint.findings import LATEST_ATTEMPT_FAILED, when
-from tokenprint.reports.concerns import concerns_of
+from tokenprint.findings import when
+from tokenprint.reports.concerns import NOT_MEASURED_LATELY, concerns_of
 from tokenprint.reports.site.changes import open_changes_of, what_happened
 from tokenprint.reports.site.prose import sentence
 from tokenprint.reports.wording import is_checked, is_contradicted
-from tokenprint.verdicts.schema import ModelVerdict
+from tokenprint.verdicts.schema import ModelVerdict, is_a_change
 
 
 class Answer(NamedTuple):
@@ -92,7 +92,6 @@ UNMEASURED = Answer(
 ANSWERS = (CONTRADICTED, CHANGED, FAULTY, UNCHECKED, UNDECIDED, FITS, UNNAMED, UNMEASURED)
 """The worst comes first."""
 TROUBLES = (CONTRADICTED, CHANGED, FAULTY, UNCHECKED)
-_NOT_MEASURED_LATELY = {LATEST_ATTEMPT_FAILED, "skipped-now"}
 _ANSWER_TO = {
     "contradicted": CONTRADICTED,
     "changed": CHANGED,
@@ -105,7 +104,7 @@ _ANSWER_TO = {
 
 def has_changed(model: ModelVerdict) -> bool:
     by_behaviour = model.behaviour is not None and model.behaviour.outcome == "changed"
-    return by_behaviour or model.change not in (None, "new", "unchanged")
+    return by_behaviour or is_a_change(model.change)
 
 
 def has_false_counts(model: ModelVerdict) -> bool:
@@ -180,7 +179,7 @@ def grounds_for(model: ModelVerdict) -> list[str]:
     if model.echo and not is_contradicted(model) and (disagreement := _on_echo(model)):
         grounds.append(f"{disagreement} {sentence(model.echo.detail)}")
     grounds += (text.partition("\n")[0] for text in other_failures(model))
-    if _NOT_MEASURED_LATELY.intersection(model.codes) and model.measured_at:
+    if NOT_MEASURED_LATELY.intersection(model.codes) and model.measured_at:
         grounds.append(
             f"The latest run did not finish checking it. Its token counts are from {when(model.measured_at)}."
         )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from urllib.parse import urlencode
 
 from tokenprint.reports.site.answers import ANSWERS, Answer, answer_for, has_changed
-from tokenprint.verdicts.schema import ModelVerdict, Report
+from tokenprint.verdicts.schema import ModelVerdict, Report, is_a_change
 
 Fact = tuple[str, str]
 """A filter's name in the URL, and a value of it that a model has."""
@@ -55,7 +55,7 @@ def _facts(model: ModelVerdict, answer: Answer, group: str | None) -> Iterator[F
     if has_changed(model):
         causes = [model.change, *(each.cause for each in model.open_changes)]
         causes += ["behaviour"] if model.behaviour and model.behaviour.outcome == "changed" else []
-        yield from (("change", each) for each in ("changed", *causes) if each and each not in ("new", "unchanged"))
+        yield from (("change", each) for each in ("changed", *causes) if each and is_a_change(each))
     elif model.change:
         yield "change", model.change
     if model.changes and not has_changed(model):

@@ -9,10 +9,12 @@ take their place: use that to choose a configuration.
 
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
@@ -32,9 +34,15 @@ from tokenprint.authorship.corpus import ORIGINAL, Text, labels_of, read_corpus
 from tokenprint.authorship.evaluation.baselines import character_ngrams
 from tokenprint.markdown import table
 
+SIZES = (1, 5, 10, 20)
 POOLS_PER_RELEASE = 100
+MIXED_POOLS_PER_PAIR = 20
 TIMED_TEXTS = 100
 DEVELOPMENT_SHARE = 0.25
+SMALL_CORPORA = 12
+# The nearest look-alikes in the data are Grok 2 and Qwen2.5-7B, and Kimi and MAI-DS-R1. This has one of each pair, and
+# no release that is near either.
+UNLUCKY_CORPUS = ("grok-2-1212", "mai-ds-r1-fp8", "llama-4-scout", "gpt-4.1-2025-04-14")
 
 Outcomes = list[tuple[Text, Attribution]]
 """Each text, or the first of each pool, with its attribution."""
@@ -64,11 +72,11 @@ class Setting:
     def where(self, name: str, keep: Callable[[Text], bool]) -> "Setting":
         return Setting(name, [text for text in self.texts if keep(text)])
 
-    def without(self, field: str, value: str) -> tuple["Setting", "Setting"]:
+    def without(self, field: str, *values: str) -> tuple["Setting", "Setting"]:
         """The rest of the corpus, and the part that is left out."""
         return (
-            self.where("", lambda text: getattr(text, field) != value),
-            self.where("", lambda text: getattr(text, field) == value),
+            self.where("", lambda text: getattr(text, field) not in values),
+            self.where("", lambda text: getattr(text, field) in values),
         )
 
 
@@ -86,6 +94,18 @@ class Judged:
         rng, models = np.random.default_rng(0), np.array(labels_of(self._texts, "model"))
         releases = [rows for model in np.unique(models) if len(rows := np.flatnonzero(models == model)) >= size]
         return [self._outcome(rng.choice(rows, size, False)) for rows in releases for _ in range(POOLS_PER_RELEASE)]
+
+    def mixed(self, minority: int, trained: Sequence[str]) -> Outcomes:
+        """Pools of ten. A trained release wrote the first few texts, and another family's release the rest."""
+        rng, models, outcomes = np.random.default_rng(0), np.array(labels_of(self._texts, "model")), []
+        rows_of = {model: rows for model in np.unique(models) if len(rows := np.flatnonzero(models == model)) >= 10}
+        for few, many in product((rows_of[model] for model in trained), rows_of.values()):
+            for _ in range(MIXED_POOLS_PER_PAIR if self._texts[few[0]].family != self._texts[many[0]].family else 0):
+                first = rng.choice(few, minority, False)
+                topics = {self._texts[row].topic for row in first}
+                others = [row for row in rng.permutation(many) if self._texts[row].topic not in topics]
+                outcomes.append(self._outcome(np.array([*first, *others[: 10 - minority]])))
+        return outcomes
 
     def _outcome(self, rows: np.ndarray) -> tuple[Text, Attribution]:
         prompts = [self._texts[row].prompt for row in rows]
@@ -139,13 +159,22 @@ def contents(texts: Sequence[Text]) -> list[str]:
 
 
 def right(outcomes: Outcomes) -> str:
-    return f"{np.mean([each.family == text.family for text, each in outcomes]):.1%}"
+    return f"{np.mean([each.family == text.family for text, each in outcomes]):.1%}" if outcomes else ""
 
 
 def wrong(outcomes: Outcomes) -> str:
-    if any(each.reason in (TOO_FEW, POOL_TOO_SMALL) for _, each in outcomes):
+    if not outcomes or any(each.reason in (TOO_FEW, POOL_TOO_SMALL) for _, each in outcomes):
         return "none"
     return f"{np.mean([each.family not in (None, text.family) for text, each in outcomes]):.1%}"
+
+
+def worst(outcomes: Outcomes) -> str:
+    """The release that gets a wrong verdict most often."""
+    by_model = defaultdict(list)
+    for text, each in outcomes:
+        by_model[text.model].append(each.family not in (None, text.family))
+    share, model = max(((np.mean(each), model) for model, each in by_model.items()), default=(0, ""))
+    return f"{model}, {share:.0%}" if share else ""
 
 
 def scores(outcomes: Outcomes, baseline: list[str]) -> Row:
@@ -156,9 +185,9 @@ def scores(outcomes: Outcomes, baseline: list[str]) -> Row:
 
 
 def stranger_outcomes(source: Setting, strangers: Setting) -> list[Outcomes]:
-    """Single texts and pools of five and ten: on the test prompts, then on the training prompts."""
+    """Single texts and pools of each size: on the test prompts, then on the training prompts."""
     judged = [Judged(source.attributor, texts) for texts in (strangers.tested, strangers.learnt)]
-    return [outcomes for each in judged for outcomes in (each.singly(), each.pooled(5), each.pooled(10))]
+    return [outcomes for each in judged for outcomes in (each.singly(), *map(each.pooled, SIZES[1:]))]
 
 
 def summed(parts: Iterable[list[Outcomes]]) -> list[Outcomes]:
@@ -166,12 +195,12 @@ def summed(parts: Iterable[list[Outcomes]]) -> list[Outcomes]:
 
 
 def trained_releases(corpora: Corpora) -> Iterator[Row]:
-    yield ["Trained on", "Tested on", "Macro-F1", "Baseline", "Gain", "Texts right", "Wrong", "Pools right", "Wrong"]
+    yield ["Trained on", "Tested on", "Macro-F1", "Baseline", "Gain", *(f"{size}, right / wrong" for size in SIZES)]
     for source, target in [*((each, each) for each in corpora.clean), (corpora.originals, corpora.dipper)]:
         judged = Judged(source.attributor, target.tested)
-        singly, pooled = judged.singly(), judged.pooled(10)
-        guesses = scores(singly, source.baseline_guesses(target.tested))
-        yield [source.name, target.name, *guesses, right(singly), wrong(singly), right(pooled), wrong(pooled)]
+        outcomes = [judged.singly(), *map(judged.pooled, SIZES[1:])]
+        guesses = scores(outcomes[0], source.baseline_guesses(target.tested))
+        yield [source.name, target.name, *guesses, *(f"{right(each)} / {wrong(each)}" for each in outcomes)]
 
 
 def paired_pools(corpora: Corpora) -> Iterator[Row]:
@@ -188,7 +217,7 @@ def paired_pools(corpora: Corpora) -> Iterator[Row]:
         yield [setting.name, right(outcomes), wrong(outcomes)]
 
 
-STRANGER_COLUMNS = [f"{prompts} prompts, {size}" for prompts in ("New", "Training") for size in (1, 5, 10)]
+STRANGER_COLUMNS = [f"{prompts} prompts, {size}" for prompts in ("New", "Training") for size in SIZES]
 
 
 def untrained_releases(corpora: Corpora) -> Iterator[Row]:
@@ -201,20 +230,47 @@ def untrained_releases(corpora: Corpora) -> Iterator[Row]:
 
 
 def other_genres(corpora: Corpora) -> Iterator[Row]:
-    yield ["Trained on", "Tested on", *STRANGER_COLUMNS[:3]]
+    yield ["Trained on", "Tested on", *STRANGER_COLUMNS[: len(SIZES)]]
     for source in (corpora.essays, corpora.versions[3]):
         for target in (corpora.answers if source is corpora.essays else corpora.essays, corpora.originals):
             # GPT-3.5 and text-davinci-003 are of the family that the other corpora call gpt.
             texts = [replace(t, family="gpt") if t.family in ("chatgpt", "davinci") else t for t in target.tested]
             judged = Judged(source.attributor, texts)
-            yield [source.name, target.name, *map(wrong, (judged.singly(), judged.pooled(5), judged.pooled(10)))]
+            yield [source.name, target.name, *map(wrong, (judged.singly(), *map(judged.pooled, SIZES[1:])))]
 
 
 def untrained_families(corpora: Corpora) -> Iterator[Row]:
-    yield ["Each family left out of", *STRANGER_COLUMNS]
+    yield ["Each family left out of", *STRANGER_COLUMNS, "Worst release, pools of ten"]
     for setting in corpora.clean:
         families = sorted(set(labels_of(setting.texts)))
-        yield [setting.name, *map(wrong, summed(stranger_outcomes(*setting.without("family", f)) for f in families))]
+        outcomes = summed(stranger_outcomes(*setting.without("family", family)) for family in families)
+        yield [setting.name, *map(wrong, outcomes), worst(outcomes[SIZES.index(10)])]
+
+
+def small_corpora(corpora: Corpora) -> Iterator[Row]:
+    """Three to six releases of as many families are trained on, and all the other releases are tested."""
+    yield ["Trained on", *STRANGER_COLUMNS, "Worst release, pools of ten", "Pools of twenty"]
+    rng, releases_of, parts = np.random.default_rng(0), defaultdict(list), []
+    for family, model in sorted({(text.family, text.model) for text in corpora.joined.texts}):
+        releases_of[family].append(model)
+    drawn = [
+        [rng.choice(releases_of[family]) for family in rng.choice(list(releases_of), 3 + place % 4, False)]
+        for place in range(SMALL_CORPORA)
+    ]
+    for models in [UNLUCKY_CORPUS, *drawn]:
+        parts.append(outcomes := stranger_outcomes(*reversed(corpora.joined.without("model", *models))))
+        yield [" ".join(models), *map(wrong, outcomes), *(worst(outcomes[SIZES.index(size)]) for size in (10, 20))]
+    # A corpus that gives no verdict at some size is left out of that column, so that it cannot flatter the share.
+    answering = [[each if wrong(each) != "none" else [] for each in part] for part in parts[1:]]
+    yield ["all but the first", *map(wrong, summed(answering)), "", ""]
+
+
+def mixed_pools(corpora: Corpora) -> Iterator[Row]:
+    """The share of pools of ten that are named after the author of a few of their texts."""
+    yield ["Trained on", "2 texts", "3 texts"]
+    for setting in (*corpora.versions[:2], corpora.essays):
+        judged, trained = Judged(setting.attributor, corpora.joined.tested), set(labels_of(setting.texts, "model"))
+        yield [setting.name, *(right(judged.mixed(minority, sorted(trained))) for minority in (2, 3))]
 
 
 def release_left_out(corpora: Corpora) -> Iterator[Row]:
@@ -279,7 +335,16 @@ def remembering_features() -> Iterator[None]:
 
 TABLES = {
     each.__name__: each
-    for each in (trained_releases, untrained_releases, other_genres, paired_pools, release_left_out, untrained_families)
+    for each in (
+        trained_releases,
+        untrained_releases,
+        other_genres,
+        paired_pools,
+        mixed_pools,
+        small_corpora,
+        release_left_out,
+        untrained_families,
+    )
 }
 
 

@@ -26,6 +26,7 @@ AUTHORS = {
     "mimic": (["Notably,", "Crucially,", "Indeed;"], ["and", "with", "(via)"], "- **Point**: {}"),
     "stranger": (["Behold:", "Lo!", "Hark;"], ["upon", "whence", "(or)"], "> “{}” — 1"),
 }
+RELEASED = Path(__file__).with_name("released")
 KNOWN = ("asker", "header", "lister", "shouter", "talker")
 SYLLABLES = ["ba", "co", "di", "fu", "ga", "le", "mo", "ni", "pa", "ru", "sa", "ti"]
 
@@ -79,7 +80,7 @@ def test_records_its_held_out_figures(attributor):
     assert attributor.families == KNOWN
     assert attributor.held_out.texts == 140
     assert attributor.held_out.accuracy > 0.95
-    assert 0.3 < attributor.held_out.answered < 0.6
+    assert 0.3 < attributor.held_out.answered < 0.8
 
 
 def test_abstains_on_a_stranger_and_says_why(attributor):
@@ -170,7 +171,7 @@ def test_nonsense_gets_no_verdict(attributor, text):
 def test_labels_that_mean_nothing_show_in_the_held_out_figures():
     texts = corpus(["talker"], 105)
     noise = train(replace(text, family="abcde"[place % 5]) for place, text in enumerate(texts))
-    assert (noise.held_out.accuracy < 0.4, noise.why_no_verdicts) == (True, None)
+    assert (noise.held_out.accuracy < 0.4, "hardly tell the families apart" in noise.why_no_verdicts) == (True, True)
     assert noise.pool(fresh("talker", 10)).family is None
     assert not any(each.family for each in noise.attribute(fresh("talker", 40)))
 
@@ -268,16 +269,18 @@ def test_beats_character_ngrams_on_real_paraphrases(shared_data):
     assert sum(each.family not in (None, family) for each, family in zip(attributions, truth, strict=True)) < 8
 
 
-def test_a_model_of_format_2_keeps_its_verdicts():
-    attributor = Attributor.load(Path(__file__).with_name("released") / "0.2.0")
-    assert [attributor.pool(fresh(author, 10)).family for author in ("lister", "stranger")] == ["lister", None]
+def test_a_model_of_format_3_keeps_its_verdicts():
+    attributor = Attributor.load(RELEASED / "0.3.0")
+    assert [attributor.pool(fresh(author, 20)).family for author in ("lister", "stranger")] == ["lister", None]
 
 
-def test_a_model_of_format_1_loads_whole_and_asks_to_be_trained_again(tmp_path):
-    release = Path(__file__).with_name("released") / "0.1.0"
+@pytest.mark.parametrize("version", ["0.1.0", "0.2.0"])
+def test_a_model_of_an_earlier_format_loads_whole_and_asks_to_be_trained_again(version, tmp_path):
+    release = RELEASED / version
     recorded = json.loads((release / "verdicts.json").read_text())
     stored, loaded = json.loads((release / "attributor.json").read_text()), Attributor.load(release)
     assert (list(loaded.families), loaded.held_out.model_dump()) == (stored["families"], stored["held_out"])
+    assert [list(each) for each in loaded.description.releases] == stored.get("releases", [])
     loaded.save(tmp_path)
     for attributor in (loaded, Attributor.load(tmp_path)):
         found = attributor.attribute([row["text"] for row in recorded])

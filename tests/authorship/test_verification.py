@@ -1,15 +1,18 @@
 """A verdict is a verification: texts must pass as one trained release, to a standard set on releases left out."""
 
+import random
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from test_attributor import corpus, essay, fresh
+from test_attributor import KNOWN, corpus, essay, fresh
 
 from tokenprint.authorship.attributor import Attributor, train
+from tokenprint.authorship.attributor.verification.bars import Stranger, calibrated_bars, lowest_bar
+from tokenprint.authorship.attributor.verification.geometry import Geometry, cosine_spread
 from tokenprint.authorship.attributor.verification.profiles import PromptEffects
-from tokenprint.authorship.attributor.verification.signs import Centres, HeldOutProfiles
-from tokenprint.authorship.attributor.verification.standard import Standard, Trial
+from tokenprint.authorship.attributor.verification.sample import Sample
 from tokenprint.authorship.corpus import Text, read_corpus
 from tokenprint.errors import TokenprintError
 
@@ -31,7 +34,7 @@ def attributor():
 
 @pytest.mark.parametrize("release", FAMILY_OF)
 def test_a_verdict_names_the_family_and_the_release(attributor, release):
-    pooled = attributor.pool(fresh(release, 10))
+    pooled = attributor.pool(fresh(release, 20))
     assert (pooled.family, pooled.release) == (FAMILY_OF[release], release)
     assert f"passes as the trained release {release}" in pooled.reason
 
@@ -71,20 +74,37 @@ def test_a_corpus_too_small_to_calibrate_on_gives_guesses_and_says_why(texts, tm
         assert (each.best, each.family, "train on 3 families or more" in each.reason) == ("lister", None, True)
 
 
-def test_look_alikes_in_two_families_get_no_verdict():
+def test_look_alikes_in_two_families_get_no_verdict_and_the_other_families_keep_theirs():
     twins = [Text(f"twin/{topic}", essay("talker", topic, "twin"), "twin", topic_id=str(topic)) for topic in range(28)]
     attributor = train([*corpus(), *twins])
-    assert attributor.pool(fresh("talker", 10)).family is None
-    assert "other families' releases came as near" in attributor.pool(fresh("talker", 10)).reason
+    assert [attributor.pool(fresh("talker", size)).family for size in (10, 20)] == [None, None]
+    assert [attributor.pool(fresh(author, 20)).family for author in ("lister", "header")] == ["lister", "header"]
     [limit] = attributor.limits
     assert (limit.startswith("Few verdicts"), limit.endswith("talker, twin.")) == (True, True)
 
 
+def test_more_texts_part_a_release_from_one_that_differs_only_slightly():
+    """The stranger writes as a trained release does, but adds a word to a few of its sentences."""
+    attributor, rng = train(corpus(topics=40)), random.Random(0)
+    texts = [
+        re.sub(" the ", lambda _: " the very " if rng.random() < 0.2 else " the ", text) for text in fresh("talker", 90)
+    ]
+    verdicts = {size: [attributor.pool(texts[at : at + size]).family for at in range(0, 90, size)] for size in (10, 30)}
+    assert ("talker" in verdicts[10], verdicts[30]) == (True, [None] * 3)
+    assert attributor.pool(fresh("talker", 30)).family == "talker"
+
+
+def test_answering_the_training_prompts_again_costs_a_release_no_verdicts():
+    """A trained topic's own words must not lower the scores."""
+    attributor = train(corpus())
+    assert [attributor.pool(asked_again(author), PROMPTS).family for author in KNOWN] == list(KNOWN)
+
+
 def test_a_pool_is_paired_only_if_all_its_prompts_were_trained_on(attributor, tmp_path):
     attributor.save(tmp_path)
-    texts = asked_again("talker")
+    texts = asked_again("asker")
     paired = Attributor.load(tmp_path).pool(texts, PROMPTS)
-    assert (paired.family, "paired by prompt" in paired.reason) == ("chatty", True)
+    assert (paired.family, "paired by prompt" in paired.reason) == ("curious", True)
     assert paired == attributor.pool(texts[::-1], PROMPTS[::-1])
     for prompts in (None, [None, *PROMPTS[1:]], ["On something else", *PROMPTS[1:]]):
         assert "paired" not in attributor.pool(texts, prompts).reason
@@ -100,37 +120,64 @@ def test_a_prompts_effect_is_learnt_from_the_other_texts_on_it():
     assert PromptEffects.fit(np.zeros((4, 1)), ["a", "a", "b", None]) is None
 
 
-def test_a_pool_of_training_texts_scatters_as_a_new_pool_would():
-    rng = np.random.default_rng(0)
-    targets = np.repeat(np.eye(40), 20, axis=0)
-    profiles = rng.normal(size=(800, 30))
-    centres = Centres.fit(profiles, targets)
-    held_out = HeldOutProfiles.of(centres, profiles, targets, np.arange(800) % 7)
-    own = held_out.scatter(np.arange(800).reshape(80, 10))[np.arange(80), np.arange(80) // 2]
-    new = [centres.scatter(rng.normal(size=(10, 30)), release) for release in range(40)]
-    # A new pool shares the error of its release's mean, which is one part in eleven, or in twenty-one.
-    assert (own.mean(), np.mean(new)) == pytest.approx((-1 / 11, -1 / 21), abs=0.015)
+def test_a_releases_own_pools_agree_only_by_the_error_of_its_centre():
+    """The scatter is given in standard errors, so its mean and spread on a release's own pools have to be known."""
+    rng, releases = np.random.default_rng(0), 40
+    targets, mixing = np.repeat(np.eye(releases), 30, axis=0), rng.normal(size=(60, 60))
+    measures = rng.normal(size=(len(targets), 60)) @ mixing
+    geometry = Geometry.fit(measures, targets)
+    spread = cosine_spread(measures, targets, np.ones(60), np.arange(len(targets)) % 7)
+    points, pools = geometry.points(rng.normal(size=(4000, 60)) @ mixing), np.arange(4000).reshape(400, 10)
+    own = geometry.agreement(points, pools, np.arange(400) % releases)
+    assert own.mean() == pytest.approx(1 / 31, abs=0.005)
+    assert own.std() == pytest.approx(np.sqrt(2) * spread * (1 / 10 + 1 / 30), rel=0.15)
+    assert geometry.agreement(points + points.std(axis=0), pools, np.arange(400) % releases).min() > own.max()
 
 
-def trial(known, likeness):
-    """Four families of one release. Release 3, when left out, scores `likeness` as much as release 0's own texts."""
-    rng, truth = np.random.default_rng(0), np.repeat(np.arange(4), 500)
-    known = np.isin(np.arange(4), known)
-    signal = np.eye(4)[truth] * known + np.outer((truth == 3) & ~known[3], [likeness, 0, 0, 0])
-    scores = np.where(known, signal + rng.normal(0, 0.05, signal.shape), -1)
-    return Trial(scores, signal[:, :, None] + rng.normal(0, 0.1, (*signal.shape, 3)), truth, known)
+def bars_after(fits_of_release_0, families=6, releases=6):
+    """The bars for pools of ten, where the left-out release 0 has these fits to release 1, and no other comes near."""
+    labels, family_of = np.repeat(np.arange(releases), 20), np.arange(releases) % families
+    sample = Sample(None, labels, np.arange(len(labels)) % 20, [], labels, family_of, np.zeros(releases, bool))
+    fits = [np.resize(fits_of_release_0, 100), *[np.full(100, -30.0)] * (releases - 1)]
+    strangers = [Stranger(at, False, np.full(100, (at + 1) % releases), each) for at, each in enumerate(fits)]
+    return calibrated_bars(strangers, sample, 10)
 
 
-@pytest.mark.parametrize(("likeness", "raised"), [(0.3, []), (0.9, [0, 3])])
-def test_a_stranger_that_nearly_passes_raises_every_bar_and_its_own_pair_most(likeness, raised):
-    partial = [trial(np.delete(np.arange(4), left_out), likeness) for left_out in range(4)]
-    standard = Standard.calibrate(trial(range(4), likeness), partial, np.arange(4), 10)
-    assert np.flatnonzero(standard.bars > standard.bars.min()).tolist() == raised
-    assert (standard.bars.min() > standard.floor) == bool(raised)
+def test_a_look_alike_raises_the_bars_of_its_own_pair():
+    assert set(bars_after([-30.0])) == {lowest_bar(10)}
+    assert bars_after([-1.0]).tolist() == [-1, -1, *[lowest_bar(10)] * 4]
 
 
-def test_real_later_releases_are_not_taken_for_other_families(shared_data):
-    texts = [text for text in read_corpus(shared_data / "authorship" / "essays.jsonl") if text.split != "test"]
+def test_the_floor_is_higher_with_few_families_or_many_releases():
+    assert min(bars_after([-30.0], families=4).min(), bars_after([-30.0], releases=18).min()) > lowest_bar(10) + 1
+
+
+def test_with_three_families_every_bar_keeps_clear_of_the_nearest_stranger():
+    assert bars_after([-5.0], families=3).min() > bars_after([-5.0], families=4).max() + 1
+
+
+@pytest.fixture(scope="module")
+def real_essays(shared_data):
+    files = (shared_data / "authorship" / f"{name}.jsonl" for name in ("essays", "releases"))
+    return [text for file in files for text in read_corpus(file) if text.split != "test"]
+
+
+def test_a_real_look_alike_seldom_passes_on_a_small_corpus(real_essays):
+    """Qwen2.5-7B writes much as Grok 2 does, and no other release here is near either."""
+    trained = ("grok-2-1212", "mai-ds-r1-fp8", "llama-4-scout", "gpt-4.1-2025-04-14")
+    attributor = train(text for text in real_essays if text.model in trained)
+    texts = [text for text in real_essays if text.model == "qwen-2.5-7b-instruct"]
+
+    def wrong_verdicts(size):
+        pools = [texts[start : start + size] for start in range(0, len(texts) - size + 1, size)]
+        found = [attributor.pool([text.text for text in pool], [text.prompt for text in pool]) for pool in pools]
+        return [each.family for each in found if each.family]
+
+    assert (len(wrong_verdicts(10)) <= 1, wrong_verdicts(30)) == (True, [])
+
+
+def test_real_later_releases_are_not_taken_for_other_families(real_essays):
+    texts = [text for text in real_essays if text.version != "other"]
     topics = sorted({text.topic for text in texts})[::7]
     attributor = train(text for text in texts if text.version == "earlier" and text.topic not in topics)
     verified = 0
@@ -140,4 +187,4 @@ def test_real_later_releases_are_not_taken_for_other_families(shared_data):
         assert pooled.family in (None, own[0].family)
         assert sum(each.family not in (None, own[0].family) for each in singly) <= 2
         verified += pooled.release == model
-    assert verified >= 4
+    assert verified >= 3

@@ -5,26 +5,23 @@ from dataclasses import dataclass
 from math import inf, isinf
 
 from tokenprint.authorship.attributor.releases import Release
-from tokenprint.authorship.attributor.verification.standard import LARGEST_POOL, MIN_FAMILIES
-from tokenprint.authorship.attributor.verification.verifier import (
-    MIN_FAMILIES_FOR_SMALL_POOLS,
-    MIN_TOPICS,
-    Check,
-    Verifier,
-)
+from tokenprint.authorship.attributor.verification.bars import ENOUGH_FAMILIES
+from tokenprint.authorship.attributor.verification.sample import FULL_POOL, LARGE_POOL, MIN_FAMILIES, MIN_TOPICS
+from tokenprint.authorship.attributor.verification.verifier import Check, Verifier
 
 TOO_FEW = (
     f"the corpus was too small to calibrate verdicts on; train on {MIN_FAMILIES} families or more, "
     f"each with a release that has {MIN_TOPICS} topics"
 )
-POOL_TOO_SMALL = (
-    f"with under {MIN_FAMILIES_FOR_SMALL_POOLS} families in training, a verdict needs a pool of {LARGEST_POOL} texts"
-)
+POOL_TOO_SMALL = f"with under {ENOUGH_FAMILIES} families in training, a verdict needs a pool of {FULL_POOL} texts"
 UNCALIBRATED = "the model was trained by an earlier version, whose verdicts were unsafe; train it again to get verdicts"
+INDISTINCT = "it can hardly tell the families apart on held-out topics; check the corpus's labels, or add texts"
 PARAPHRASED = "it looks paraphrased, and a paraphrase keeps too little of its author's style"
 
-# A release whose bar is above this fit loses a sixth of its own pools, or more.
-_HIGH_BAR = -1.0
+# Verdicts need a held-out accuracy that is this share of the way from chance to perfect.
+_LEAST_SKILL = 0.2
+# A release whose bar is above this fit loses about a third of its own full pools, or more.
+_HIGH_BAR = -2.0
 
 
 @dataclass(frozen=True)
@@ -38,6 +35,11 @@ class Attribution:
     """With a verdict, the trained release that the texts pass as."""
 
 
+def is_indistinct(accuracy: float, families: int) -> bool:
+    """Calibration lets a few strangers pass. Where all families write alike, most verdicts would be of that kind."""
+    return accuracy < 1 / families + _LEAST_SKILL * (1 - 1 / families)
+
+
 def decide(check: Check, nearest: Release, guess: str, size: int) -> Attribution:
     """Decide on a pool of `size` texts, whose `check` was made against the `nearest` release."""
     name = nearest.name
@@ -45,23 +47,23 @@ def decide(check: Check, nearest: Release, guess: str, size: int) -> Attribution
         return Attribution(nearest.family, nearest.family, f"it passes as the trained release {name}", name)
     if isinf(check.bar):
         reason = f"it is nearest to {name}, where a verdict needs {MIN_TOPICS} topics of one release in training"
-    elif check.fit > check.floor:
-        reason = f"it resembles {name}, but in training other families' releases came as near to passing"
+    elif check.fit > check.lowest_bar:
+        reason = f"it resembles {name}, but with this corpus another family's release could come as near"
     else:
         reason = f"it does not pass as {name}, the nearest trained release, and may be by any model"
-    if size < LARGEST_POOL and not isinf(check.bar):
-        reason += f"; a pool of {LARGEST_POOL} texts shows more"
+    if size < LARGE_POOL and not isinf(check.bar):
+        reason += f"; a pool of {FULL_POOL if size < FULL_POOL else LARGE_POOL} texts shows more"
     return Attribution(guess, None, reason)
 
 
 def limits(releases: Sequence[Release], verifier: Verifier) -> list[str]:
     """Say which pools and releases will get few verdicts or none."""
-    bars = verifier.unpaired.standards[LARGEST_POOL].bars
+    bars = verifier.unpaired.bars[FULL_POOL]
     small = [release.name for release, bar in zip(releases, bars, strict=True) if isinf(bar)]
     alike = [release.name for release, bar in zip(releases, bars, strict=True) if _HIGH_BAR < bar < inf]
     causes = {
         f"No verdicts, as a release needs {MIN_TOPICS} topics": small,
-        "Few verdicts on single texts, and perhaps on pools, as some families in the corpus write much alike": alike,
+        f"Few verdicts on under {LARGE_POOL} texts, as some families in the corpus write much alike": alike,
     }
     found = [f"{cause}: {', '.join(names)}." for cause, names in causes.items() if names]
     return [f"{POOL_TOO_SMALL.capitalize()}.", *found] if verifier.smallest_pool > 1 else found

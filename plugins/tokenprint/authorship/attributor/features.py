@@ -50,6 +50,10 @@ class Features:
         measures = {"prose": of_prose, "habits": np.hstack([of_prose, of_layout])}
         return cls(counts, measures, np.array(["\n" not in document.text for document in documents]))
 
+    @property
+    def log_lengths(self) -> Floats:
+        return np.asarray(np.log(self.counts["words"].sum(axis=1)), float).ravel()
+
     def __len__(self) -> int:
         return len(self.unbroken)
 

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal, Self
+from typing import Final, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, ValidationError
@@ -14,12 +14,14 @@ from safetensors import SafetensorError
 from tokenprint.authorship.attributor import serialisation
 from tokenprint.authorship.attributor.analysis import Analyser
 from tokenprint.authorship.attributor.decision import (
+    INDISTINCT,
     PARAPHRASED,
     POOL_TOO_SMALL,
     TOO_FEW,
     UNCALIBRATED,
     Attribution,
     decide,
+    is_indistinct,
     limits,
 )
 from tokenprint.authorship.attributor.document import Document
@@ -27,7 +29,8 @@ from tokenprint.authorship.attributor.features import Features, Flags, Floats
 from tokenprint.authorship.attributor.guessing import Guesser
 from tokenprint.authorship.attributor.releases import Release
 from tokenprint.authorship.attributor.rows import joined, selected
-from tokenprint.authorship.attributor.verification.verifier import Readings, Verifier
+from tokenprint.authorship.attributor.verification.gauge import Readings
+from tokenprint.authorship.attributor.verification.verifier import Verifier
 from tokenprint.authorship.corpora.formats import read_text
 from tokenprint.authorship.corpus import canonical, problem_with
 from tokenprint.errors import TokenprintError
@@ -40,8 +43,10 @@ WEIGHTS_FILE = "attributor.safetensors"
 _TEXTS_AT_ONCE = 256
 # A pool counts as paraphrased above this share of flagged texts, so that a few false alarms do not block a verdict.
 _REWRITTEN_SHARE = 0.75
-# For each format, the parts of the weights that it keeps under another path. Format 1 has no verifier.
-_MOVED: dict[int, dict[str, str]] = {1: {"/bars/1/norms/": "/guesser/"}, 2: {}}
+_FORMAT: Final = 3
+# For each format, the parts of the weights that it keeps under another path. Format 1 has no verifier, and format 2's
+# is moved to where nothing reads it.
+_MOVED: dict[int, dict[str, str]] = {1: {"/bars/1/norms/": "/guesser/"}, 2: {"/verifier/": "/unused/"}, 3: {}}
 _CURE = "Make one with `tokenprint authorship train CORPUS --out DIR`."
 
 
@@ -62,10 +67,12 @@ class Description(BaseModel, frozen=True):
     held_out: HeldOut
     made_by: dict[str, str]
     corpus_sha256: str
+    is_outdated: bool = False
+    """It was trained in an earlier format, so it only guesses."""
 
 
 class _Saved(Description, frozen=True):
-    format: Literal[1, 2]
+    format: Literal[1, 2, 3]
     """Weights fit only the features that they were trained on, so any change to a feature needs a new format."""
     weights_sha256: str
 
@@ -104,13 +111,13 @@ class Attributor:
     def why_no_verdicts(self) -> str | None:
         """Why this attributor only ever guesses, if it does."""
         if self._weights.verifier:
-            return None
-        return TOO_FEW if self.description.releases else UNCALIBRATED
+            return INDISTINCT if is_indistinct(self.held_out.accuracy, len(self.families)) else None
+        return UNCALIBRATED if self.description.is_outdated else TOO_FEW
 
     @property
     def limits(self) -> list[str]:
         """A sentence for each kind of pool or trained release that will get few verdicts or none."""
-        if not self._weights.verifier:
+        if not self._weights.verifier or self.why_no_verdicts:
             return []
         return limits(self.description.releases, self._weights.verifier)
 
@@ -148,7 +155,7 @@ class Attributor:
 
     def save(self, directory: Path | str) -> None:
         weights = serialisation.to_bytes(self._weights)
-        saved = _Saved(**dict(self.description), format=2, weights_sha256=hashlib.sha256(weights).hexdigest())
+        saved = _Saved(**dict(self.description), format=_FORMAT, weights_sha256=hashlib.sha256(weights).hexdigest())
         try:
             write_atomically(Path(directory, WEIGHTS_FILE), weights)
             write_atomically(Path(directory, DESCRIPTION_FILE), f"{saved.model_dump_json(indent=2)}\n".encode())
@@ -174,15 +181,14 @@ class Attributor:
             family_of = weights.guesser.family_of
             if len(saved.families) != family_of.max() + 1:
                 raise ValueError("the families differ")
-            if weights.verifier and [each.family for each in saved.releases] != [
-                saved.families[at] for at in family_of
-            ]:
+            if saved.releases and [each.family for each in saved.releases] != [saved.families[at] for at in family_of]:
                 raise ValueError("the releases differ")
         except (OSError, KeyError, ValueError, SafetensorError, zlib.error) as error:
             raise TokenprintError(
                 f"{weights_path} is missing or damaged, or is another model's. Train again."
             ) from error
-        return cls(Description(**dict(saved)), weights)
+        is_outdated = saved.is_outdated or saved.format != _FORMAT
+        return cls(Description(**dict(saved) | {"is_outdated": is_outdated}), weights)
 
     def examine(self, texts: Sequence[str]) -> Findings:
         """Do the slow part of attribution, on texts that are known to be usable."""
@@ -197,7 +203,7 @@ class Attributor:
     def judge(self, findings: Findings, prompts: Sequence[str | None]) -> tuple[Attribution, bool]:
         """Judge the texts as one pool. Also return whether the comparison was paired."""
         guess = self.families[findings.guess_scores.mean(axis=0).argmax()]
-        if not self._weights.verifier or not findings.readings:
+        if not self._weights.verifier or not findings.readings or self.why_no_verdicts:
             return Attribution(guess, None, str(self.why_no_verdicts)), False
         if findings.rewritten.mean() > _REWRITTEN_SHARE:
             return Attribution(guess, None, PARAPHRASED), False

@@ -5,9 +5,8 @@ from typing import Self
 
 import numpy as np
 from scipy.linalg import cho_solve, cholesky, solve_triangular
-from scipy.linalg.lapack import dtrtri
 
-from tokenprint.authorship.attributor.features import Floats
+from tokenprint.authorship.attributor.features import Flags, Floats
 from tokenprint.authorship.attributor.similarity import Similarities
 
 
@@ -50,10 +49,13 @@ class Ridge:
         """Return a column of scores for each release. A typical text scores about 1 more for its own."""
         return self.centring.cosines(similarities) @ self.weights
 
-    def leave_one_out_scores(self, targets: Floats, factor: Floats) -> Floats:
-        """Return the scores that each training text would get from a classifier fitted on the others."""
-        precisions = (dtrtri(factor, lower=True)[0] ** 2).sum(axis=0)
-        return np.asarray(targets - targets.mean(axis=0) - self.weights / precisions[:, None])
+    @classmethod
+    def scores_without_some(
+        cls, own: Similarities, similarities: Similarities, targets: Floats, known: Flags, penalty: float
+    ) -> Floats:
+        """Score texts as a classifier would that was trained only on the `known` releases."""
+        kept = targets @ known > 0
+        return cls.fit(own.among(kept), targets[kept], penalty)[0].scores(similarities.to(kept))
 
     def familiarity(self, similarities: Similarities, factor: Floats) -> Floats:
         """The share of each text that the training texts explain: 1 minus a Gaussian process's variance."""

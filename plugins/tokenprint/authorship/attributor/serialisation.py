@@ -27,7 +27,7 @@ def from_bytes(kind: type[Value], content: bytes, moved: Mapping[str, str]) -> V
     """`moved` gives the present path of each part that the file keeps under another."""
     arrays = safetensors.numpy.load(content)
     for old, new in moved.items():
-        arrays |= {new + name.removeprefix(old): array for name, array in arrays.items() if name.startswith(old)}
+        arrays = {new + name.removeprefix(old) if name.startswith(old) else name: each for name, each in arrays.items()}
     value: Value = _rebuilt(kind, "", arrays)
     return value
 

@@ -79,20 +79,10 @@ def scores_without_some(
     own: Mapping[str, Similarities], similarities: Mapping[str, Similarities], targets: Floats, known: Flags
 ) -> Floats:
     """Score texts as a style model would that was trained only on the `known` releases."""
-    kept, scores = targets @ known > 0, {}
-    for name in _SHARES:
-        ridge, _ = Ridge.fit(own[name].among(kept), targets[kept], _PENALTIES[name])
-        scores[name] = ridge.scores(similarities[name].to(kept))
-    return _mixed(scores, known)
-
-
-def scores_without_each(own: Mapping[str, Similarities], targets: Floats, known: Flags) -> Floats:
-    """Score each training text as a style model would that was trained on the `known` releases' other texts."""
-    kept, scores = targets @ known > 0, {}
-    for name in _SHARES:
-        ridge, factor = Ridge.fit(own[name].among(kept), targets[kept], _PENALTIES[name])
-        scores[name] = ridge.scores(own[name].to(kept))
-        scores[name][kept] = ridge.leave_one_out_scores(targets[kept], factor)
+    scores = {
+        name: Ridge.scores_without_some(own[name], similarities[name], targets, known, _PENALTIES[name])
+        for name in _SHARES
+    }
     return _mixed(scores, known)
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 from importlib import metadata
 
 import numpy as np
@@ -11,15 +10,17 @@ from tqdm import tqdm
 from tokenprint.authorship.attributor import paraphrases
 from tokenprint.authorship.attributor.analysis import Analyser, Analysis
 from tokenprint.authorship.attributor.document import Document
-from tokenprint.authorship.attributor.features import Features, Flags, Floats, Integers
+from tokenprint.authorship.attributor.features import Features, Flags, Integers
 from tokenprint.authorship.attributor.guessing import Guesser
 from tokenprint.authorship.attributor.imitation import imitate_paraphrase
 from tokenprint.authorship.attributor.model import Attributor, Description, HeldOut, Weights
 from tokenprint.authorship.attributor.releases import Release, releases_of, topics_by_release
 from tokenprint.authorship.attributor.rows import joined, selected
-from tokenprint.authorship.attributor.style import RECIPES, scores_without_each, scores_without_some
-from tokenprint.authorship.attributor.verification import verifier as verification
-from tokenprint.authorship.attributor.verification.verifier import Sample, Verifier
+from tokenprint.authorship.attributor.style import RECIPES
+from tokenprint.authorship.attributor.verification import sample as verification
+from tokenprint.authorship.attributor.verification.sample import Sample
+from tokenprint.authorship.attributor.verification.scores import Scores, scores_by_known_set
+from tokenprint.authorship.attributor.verification.verifier import Verifier
 from tokenprint.authorship.cache import digest
 from tokenprint.authorship.corpus import Text, canonical, labels_of, screen_for_training
 from tokenprint.errors import TokenprintError
@@ -58,12 +59,14 @@ def train(texts: Iterable[Text], *, progress: bool = False) -> Attributor:
             by_fold.append(_hold_out(folds == fold, sample, imitations))
             bar.update()
         in_order = np.argsort(np.argsort(folds, kind="stable"))
-        analysis, *scores = (selected(joined(parts), in_order) for parts in zip(*by_fold, strict=True))
+        analysis, *held_out = (selected(joined(parts), in_order) for parts in zip(*by_fold, strict=True))
         analyser, own = Analyser.fit(sample.features, imitations, sample.targets)
         bar.update()
         verifier, passed = None, np.zeros(len(usable), bool)
-        if scores:
-            verifier, passed = Verifier.calibrate(sample, scores, partial(scores_without_each, own, sample.targets))
+        if sample.known_sets:
+            everything = np.ones(len(usable), bool)
+            trained = scores_by_known_set(sample, everything, everything, own, own)
+            verifier, passed = Verifier.calibrate(sample, held_out, trained)
         bar.update()
     guesser = Guesser.fit(analysis.evidence, sample.labels, sample.family_of)
     description = Description(
@@ -102,12 +105,11 @@ def _folds(texts: Sequence[Text], releases: Sequence[Release]) -> Integers:
     return np.array([fold_of_topic[text.topic] for text in texts])
 
 
-def _hold_out(tested: Flags, sample: Sample, imitations: Features) -> tuple[Analysis, *tuple[Floats, ...]]:
+def _hold_out(tested: Flags, sample: Sample, imitations: Features) -> tuple[Analysis, *tuple[Scores, ...]]:
     """Train without the `tested` texts. Return their analysis, then their scores under each of the known sets."""
-    test, targets = sample.features[tested], sample.targets[~tested]
-    analyser, own = Analyser.fit(sample.features[~tested], imitations[~tested], targets)
-    similarities = analyser.space.compare(test, RECIPES)
-    scores = (scores_without_some(own, similarities, targets, known) for known in sample.known_sets())
+    test = sample.features[tested]
+    analyser, own = Analyser.fit(sample.features[~tested], imitations[~tested], sample.targets[~tested])
+    scores = scores_by_known_set(sample, ~tested, tested, own, analyser.space.compare(test, RECIPES))
     return analyser.analyse(test), *scores
 
 

@@ -106,7 +106,7 @@ class GraphClassifier:
     def why_no_verdicts(self) -> str | None:
         """Why this classifier only ever guesses, if it does."""
         if self.attributor:
-            return None
+            return self.attributor.why_no_verdicts
         return UNCALIBRATED if self.description.format == 1 else TOO_FEW
 
     @property

@@ -11,10 +11,15 @@ from tokenprint.authorship.attributor.similarity import Scale
 from tokenprint.authorship.cache import digest
 from tokenprint.authorship.corpus import canonical
 
-# How many of each view's commonest terms are measured. Rarer ones follow the topic more than the release.
-_COMMON_TERMS = {"grammar": 200, "punctuation": 100, "openers": 40, "ends": 60}
-# A term's rate is noisier than a habit, so it counts for less.
-_TERM_WEIGHT = 0.5
+# How much each measure of a view counts. A habit sums up many words, so it is steadier than the count of one term.
+_HABIT_WEIGHT = 5.0
+_TERM_WEIGHTS = {"tokens": 2.0, "words": 2.0, "punctuation": 1.0, "ends": 1.0, "grammar": 0.5}
+# A term is measured if this share of the training texts has it. Rarer ones follow the topic more than the release.
+_COMMON_SHARE = 0.3
+# At most this many terms of one view are measured, the commonest first. Time grows with the square of their number.
+_MOST_TERMS = 300
+# Habits are stretched by this, so that they vary about as much as the log of a count.
+_HABIT_SCALE = 1.4
 # A prompt's effect is averaged as if this many further texts showed none, since a few texts overstate it.
 _PRIOR_TEXTS = 2
 # Pairing is calibrated only where this share of the training texts can be paired.
@@ -23,23 +28,29 @@ _PAIRED_SHARE = 0.9
 
 @dataclass(frozen=True)
 class Profiler:
-    """Makes a profile of each text: its habits, prose first, then the rates of the commonest terms."""
+    """Makes a profile of each text: its habits, then how often it uses each of the commonest terms."""
 
     columns: dict[str, Integers]
     habits: Scale
-    rates: Scale
 
     @classmethod
     def fit(cls, features: Features) -> Self:
         columns = {}
-        for view, wanted in _COMMON_TERMS.items():
+        for view in _TERM_WEIGHTS:
             used, texts_with_term = np.unique(features.counts[view].indices, return_counts=True)
-            columns[view] = used[np.argsort(-texts_with_term, kind="stable")[:wanted]].astype(np.int64)
-        return cls(columns, Scale.fit(features.measures["habits"]), Scale.fit(_rates(features, columns)))
+            common = min((texts_with_term > _COMMON_SHARE * len(features)).sum(), _MOST_TERMS)
+            columns[view] = used[np.argsort(-texts_with_term, kind="stable")[:common]].astype(np.int64)
+        return cls(columns, Scale.fit(features.measures["habits"]))
+
+    @property
+    def importances(self) -> Floats:
+        """How much each measure of a profile counts, before its contrast between releases is known."""
+        sizes = [len(self.habits.centre), *(len(self.columns[view]) for view in _TERM_WEIGHTS)]
+        return np.repeat([_HABIT_WEIGHT, *_TERM_WEIGHTS.values()], sizes)
 
     def profiles(self, features: Features) -> Floats:
-        rates = self.rates(_rates(features, self.columns))
-        return np.hstack([self.habits(features.measures["habits"]), _TERM_WEIGHT * rates])
+        counts = (features.counts[view][:, self.columns[view]].toarray() for view in _TERM_WEIGHTS)
+        return np.hstack([_HABIT_SCALE * self.habits(features.measures["habits"]), *map(np.log1p, counts)], dtype=float)
 
 
 @dataclass(frozen=True)
@@ -70,13 +81,6 @@ class PromptEffects:
         """Return each prompt's effect, or None unless all are training prompts."""
         keys = _keys(prompts)
         return self.effects[np.searchsorted(self.keys, keys)] if np.isin(keys, self.keys).all() else None
-
-
-def _rates(features: Features, columns: dict[str, Integers]) -> Floats:
-    counts = [(features.counts[view], columns[view]) for view in _COMMON_TERMS]
-    rates = [each[:, kept].toarray() / np.maximum(np.asarray(each.sum(axis=1)), 1) for each, kept in counts]
-    # The square root gives rare and common terms a similar variance.
-    return np.asarray(np.sqrt(np.hstack(rates, dtype=float)))
 
 
 def _keys(prompts: Sequence[str | None]) -> Integers:

@@ -66,4 +66,5 @@ def limits(releases: Sequence[Release], verifier: Verifier) -> list[str]:
         f"Few verdicts on under {LARGE_POOL} texts, as some families in the corpus write much alike": alike,
     }
     found = [f"{cause}: {', '.join(names)}." for cause, names in causes.items() if names]
-    return [f"{POOL_TOO_SMALL.capitalize()}.", *found] if verifier.smallest_pool > 1 else found
+    few_families = f"{POOL_TOO_SMALL.capitalize()}, and fewer pools get one. Add families to get more verdicts."
+    return [few_families, *found] if verifier.smallest_pool > 1 else found

@@ -11,10 +11,17 @@ from tokenprint.probes.behaviour.schema import SameAs
 
 _Outcome = Literal["matches", "contradicted", "undecided", "unchecked"]
 
+# A template that prints the date moves by this many tokens. The suite's `template_tolerance` is not used, because a
+# generous one would take a short hidden prompt for the same template, and the model would then be accused.
+_SAME_TEMPLATE_WITHIN = 3
+
 
 def _has_the_same_template(own: Enrolment, theirs: Enrolment) -> bool:
     """It is known to be the same only where both report their counts."""
-    return bool(own.prompt_tokens and theirs.prompt_tokens) and theirs.new_shift(own.readings, tolerance=3) is None
+    return (
+        bool(own.prompt_tokens and theirs.prompt_tokens)
+        and theirs.new_shift(own.readings, tolerance=_SAME_TEMPLATE_WITHIN) is None
+    )
 
 
 def _was_seen_since(maker: Watched, model: Watched, own: Enrolment) -> bool:

@@ -12,6 +12,7 @@ from tokenprint.client.meter import dearest
 from tokenprint.probes import Occasion, Plan, Probe
 from tokenprint.review import Case
 from tokenprint.run.probes import Probes
+from tokenprint.store.cassettes import RunMetadata
 from tokenprint.suite import Suite
 
 
@@ -109,11 +110,15 @@ def _steps(suite: Suite, case: Case, probes: Probes, occasion: Occasion) -> Iter
             yield step
 
 
+def after_the_counts(occasion: Occasion, case: Case, probes: Probes, counted: RunMetadata) -> Occasion:
+    """The occasion for a model's other probes, once its counts are stored."""
+    return occasion._replace(in_full=counted.kind == "full", counts_in_doubt=probes.counts.is_in_doubt(case))
+
+
 def plan_the_rest(suite: Suite, case: Case, probes: Probes, occasion: Occasion, batch: str) -> Job:
     """What an interrupted run had not yet asked of a model whose counts it had stored."""
     counts, *others = probes.on(case.target)
-    in_full = case.track(counts).runs[-1].metadata.kind == "full"
-    occasion = occasion._replace(in_full=in_full, counts_in_doubt=probes.counts.is_in_doubt(case))
+    occasion = after_the_counts(occasion, case, probes, case.track(counts).runs[-1].metadata)
     left = (probe for probe in others if not any(run.metadata.batch == batch for run in case.track(probe).answers))
     return Job(case, occasion, [step for probe in left if (step := step_for(suite, case, probe, occasion))])
 

@@ -19,7 +19,7 @@ from tokenprint.probes import Probe
 from tokenprint.review import Case
 from tokenprint.run.dispatch import Dispatcher, Measure
 from tokenprint.run.live import LiveRun
-from tokenprint.run.plan import Job, Step, step_for
+from tokenprint.run.plan import Job, Step, after_the_counts, step_for
 from tokenprint.run.probes import Probes
 from tokenprint.run.recorder import Recorder, Recording
 from tokenprint.suite import Suite
@@ -118,8 +118,7 @@ class Runner:
         if len(job.steps) == 1:
             give_up_its_place()
         case = await self._kept(job.case, first, recording)
-        in_doubt = self._probes.counts.is_in_doubt(case)
-        occasion = job.occasion._replace(in_full=recording.metadata.kind == "full", counts_in_doubt=in_doubt)
+        occasion = after_the_counts(job.occasion, case, self._probes, recording.metadata)
         waiting = []
         for probe in self._probes.on(case.target)[1:] if not recording.metadata.stopped else ():
             if step := step_for(self._suite, case, probe, occasion):

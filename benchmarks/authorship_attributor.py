@@ -9,7 +9,7 @@ take their place: use that to choose a configuration.
 
 import tempfile
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -29,6 +29,7 @@ from tokenprint.authorship.attributor.decision import POOL_TOO_SMALL, TOO_FEW
 from tokenprint.authorship.attributor.document import Document
 from tokenprint.authorship.attributor.features import TERM_VIEWS, Features
 from tokenprint.authorship.attributor.rows import selected
+from tokenprint.authorship.attributor.verification.sample import MIN_TOPICS
 from tokenprint.authorship.corpora.splits import held_out_topics
 from tokenprint.authorship.corpus import ORIGINAL, Text, labels_of, read_corpus
 from tokenprint.authorship.evaluation.baselines import character_ngrams
@@ -39,10 +40,11 @@ POOLS_PER_RELEASE = 100
 MIXED_POOLS_PER_PAIR = 20
 TIMED_TEXTS = 100
 DEVELOPMENT_SHARE = 0.25
-SMALL_CORPORA = 12
-# The nearest look-alikes in the data are Grok 2 and Qwen2.5-7B, and Kimi and MAI-DS-R1. This has one of each pair, and
-# no release that is near either.
-UNLUCKY_CORPUS = ("grok-2-1212", "mai-ds-r1-fp8", "llama-4-scout", "gpt-4.1-2025-04-14")
+# For each group of corpora drawn at random: how many families are drawn, and how many releases in all.
+DRAWN_CORPORA = {
+    "3 or 4 releases": [(3, 3), (4, 4)] * 6,
+    "5 to 10 releases": [(5, 5), (5, 5), (6, 6), (7, 7), (5, 8), (5, 10)] * 5,
+}
 
 Outcomes = list[tuple[Text, Attribution]]
 """Each text, or the first of each pool, with its attribution."""
@@ -247,22 +249,31 @@ def untrained_families(corpora: Corpora) -> Iterator[Row]:
         yield [setting.name, *map(wrong, outcomes), worst(outcomes[SIZES.index(10)])]
 
 
-def small_corpora(corpora: Corpora) -> Iterator[Row]:
-    """Three to six releases of as many families are trained on, and all the other releases are tested."""
-    yield ["Trained on", *STRANGER_COLUMNS, "Worst release, pools of ten", "Pools of twenty"]
-    rng, releases_of, parts = np.random.default_rng(0), defaultdict(list), []
-    for family, model in sorted({(text.family, text.model) for text in corpora.joined.texts}):
-        releases_of[family].append(model)
-    drawn = [
-        [rng.choice(releases_of[family]) for family in rng.choice(list(releases_of), 3 + place % 4, False)]
-        for place in range(SMALL_CORPORA)
-    ]
-    for models in [UNLUCKY_CORPUS, *drawn]:
-        parts.append(outcomes := stranger_outcomes(*reversed(corpora.joined.without("model", *models))))
-        yield [" ".join(models), *map(wrong, outcomes), *(worst(outcomes[SIZES.index(size)]) for size in (10, 20))]
-    # A corpus that gives no verdict at some size is left out of that column, so that it cannot flatter the share.
-    answering = [[each if wrong(each) != "none" else [] for each in part] for part in parts[1:]]
-    yield ["all but the first", *map(wrong, summed(answering)), "", ""]
+def drawn_corpora(corpora: Corpora) -> Iterator[Row]:
+    """A few releases are drawn at random and trained on, as a user's corpus might be. All the others are strangers."""
+    yield ["Trained on", *(f"{size}, right" for size in SIZES), *STRANGER_COLUMNS, "Worst of ten", "Worst of twenty"]
+    rng, learnt = np.random.default_rng(0), Counter((text.family, text.model) for text in corpora.joined.learnt)
+    releases = sorted(release for release, texts in learnt.items() if texts >= MIN_TOPICS)
+    for name, shapes in DRAWN_CORPORA.items():
+        parts = []
+        for families, size in shapes:
+            rest, drawn = corpora.joined.without("model", *draw_releases(releases, families, size, rng))
+            own = Judged(drawn.attributor, drawn.tested)
+            parts.append([own.singly(), *map(own.pooled, SIZES[1:]), *stranger_outcomes(drawn, rest)])
+            yield drawn_row(" ".join(sorted(set(labels_of(drawn.texts, "model")))), parts[-1])
+        yield drawn_row(name, summed(parts))
+
+
+def draw_releases(releases: Sequence[tuple[str, str]], families: int, size: int, rng: np.random.Generator) -> list[str]:
+    """One release of each of some families, then any others until there are `size`."""
+    chosen = rng.choice(sorted({family for family, _ in releases}), families, False)
+    models = [rng.choice([model for family, model in releases if family == each]) for each in chosen]
+    return [*models, *rng.choice([model for _, model in releases if model not in models], size - families, False)]
+
+
+def drawn_row(name: str, outcomes: list[Outcomes]) -> Row:
+    own, strangers = outcomes[: len(SIZES)], outcomes[len(SIZES) :]
+    return [name, *map(right, own), *map(wrong, strangers), *(worst(strangers[SIZES.index(size)]) for size in (10, 20))]
 
 
 def mixed_pools(corpora: Corpora) -> Iterator[Row]:
@@ -311,7 +322,7 @@ def speed(corpora: Corpora) -> Iterator[Row]:
 
 @contextmanager
 def remembering_features() -> Iterator[None]:
-    """Compute each text's features once, since some seventy models are trained on the same texts."""
+    """Compute each text's features once, since over a hundred models are trained on the same texts."""
     extract = Features.of
     features_of = cache(lambda text, views: extract([Document.of(text)], views))
 
@@ -341,7 +352,7 @@ TABLES = {
         other_genres,
         paired_pools,
         mixed_pools,
-        small_corpora,
+        drawn_corpora,
         release_left_out,
         untrained_families,
     )

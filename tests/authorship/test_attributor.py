@@ -125,7 +125,7 @@ def test_repeating_a_text_adds_no_evidence(attributor):
     for text, alone in zip(texts, attributor.attribute(texts), strict=True):
         pooled = attributor.pool([text] * 10)
         assert pooled.family == alone.family
-        assert pooled.reason.startswith("1 of 10 texts")
+        assert pooled.reason.startswith("pool of 1 (9 left out as repeated")
 
 
 def test_a_paraphrase_gets_a_guess_but_no_verdict(attributor):

@@ -49,6 +49,13 @@ def test_train_then_attribute(cli, classifier, unseen, tiny_graphs, tmp_path):
     assert (pooled["best"], {row["family"] for row in [pooled, *rest]}) == ("fox", {None})
 
 
+@pytest.mark.parametrize("fields", [{}, {"prompt": None}, {"topic_id": None}, {"prompt": None, "topic_id": None}])
+def test_train_says_when_it_cannot_know_which_texts_share_a_topic(cli, fields, tmp_path):
+    write_corpus(tmp_path / "train.jsonl", [replace(text, **fields) for text in corpus(["header", "lister"], 6)])
+    said = cli("train", tmp_path / "train.jsonl", "--out", tmp_path / "model").stderr
+    assert ("No row has a `prompt` or a `topic_id`" in said) == (len(fields) == 2)
+
+
 def test_a_graph_classifier_names_only_what_the_attributor_verifies(cli, tiny_graphs, tmp_path, monkeypatch):
     model = tmp_path / "model"
     write_corpus(tmp_path / "train.jsonl", corpus(topics=21))

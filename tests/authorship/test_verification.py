@@ -134,13 +134,13 @@ def test_a_releases_own_pools_agree_only_by_the_error_of_its_centre():
     assert geometry.agreement(points + points.std(axis=0), pools, np.arange(400) % releases).min() > own.max()
 
 
-def bars_after(fits_of_release_0, families=6, releases=6):
-    """The bars for pools of ten, where the left-out release 0 has these fits to release 1, and no other comes near."""
+def bars_after(fits_of_release_0, families=6, releases=6, size=10):
+    """The bars for one size of pool, where the left-out release 0 has these fits to release 1, and no other comes near."""
     labels, family_of = np.repeat(np.arange(releases), 20), np.arange(releases) % families
     sample = Sample(None, labels, np.arange(len(labels)) % 20, [], labels, family_of, np.zeros(releases, bool))
     fits = [np.resize(fits_of_release_0, 100), *[np.full(100, -30.0)] * (releases - 1)]
     strangers = [Stranger(at, False, np.full(100, (at + 1) % releases), each) for at, each in enumerate(fits)]
-    return calibrated_bars(strangers, sample, 10)
+    return calibrated_bars(strangers, sample, size)
 
 
 def test_a_look_alike_raises_the_bars_of_its_own_pair():
@@ -150,6 +150,12 @@ def test_a_look_alike_raises_the_bars_of_its_own_pair():
 
 def test_the_floor_is_higher_with_few_families_or_many_releases():
     assert min(bars_after([-30.0], families=4).min(), bars_after([-30.0], releases=18).min()) > lowest_bar(10) + 1
+
+
+def test_with_few_releases_fewer_single_texts_of_a_stranger_may_pass():
+    """Six texts in a hundred are too few to raise the bars of one pair, so only the share of all texts counts."""
+    fits = [1.0] * 6 + [-30.0] * 94
+    assert [set(bars_after(fits, 5, releases, size=1)) for releases in (5, 10)] == [{1.0}, {lowest_bar(1)}]
 
 
 def test_with_three_families_every_bar_keeps_clear_of_the_nearest_stranger():
@@ -178,13 +184,14 @@ def test_a_real_look_alike_seldom_passes_on_a_small_corpus(real_essays):
 
 def test_real_later_releases_are_not_taken_for_other_families(real_essays):
     texts = [text for text in real_essays if text.version != "other"]
-    topics = sorted({text.topic for text in texts})[::7]
+    topics = sorted({text.topic for text in texts})[:60:3]
     attributor = train(text for text in texts if text.version == "earlier" and text.topic not in topics)
     verified = 0
     for model in sorted({text.model for text in texts}):
         own = [text for text in texts if text.model == model and text.topic in topics]
-        pooled, singly = attributor.pool([text.text for text in own]), attributor.attribute([text.text for text in own])
-        assert pooled.family in (None, own[0].family)
-        assert sum(each.family not in (None, own[0].family) for each in singly) <= 2
-        verified += pooled.release == model
+        twenty, not_wrong = [text.text for text in own], (None, own[0].family)
+        pools = [attributor.pool(each) for each in (twenty, twenty[:10], twenty[10:])]
+        assert all(pooled.family in not_wrong for pooled in pools)
+        assert sum(each.family not in not_wrong for each in attributor.attribute(twenty)) <= 4
+        verified += pools[0].release == model
     assert verified >= 3

@@ -50,7 +50,7 @@ def test_only_a_confident_contradiction_moves_confidence(suite, author, verdict,
     assert (model["writing"]["family"], model["confidence"]) == (verdict, confidence)
     assert ("writing is attributed to talker" in model["reason"]) == (author == "talker")
     [page] = (suite.root / "reports/site/models").glob("*.html")
-    assert "10 of 10 texts pooled, paired by prompt" in page.read_text()
+    assert "pool of 10, paired by prompt" in page.read_text()
 
 
 def test_the_signal_is_withheld_when_its_control_fails(suite):

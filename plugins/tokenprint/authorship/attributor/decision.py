@@ -16,7 +16,7 @@ TOO_FEW = (
 POOL_TOO_SMALL = f"with under {ENOUGH_FAMILIES} families in training, a verdict needs a pool of {FULL_POOL} texts"
 UNCALIBRATED = "the model was trained by an earlier version, whose verdicts were unsafe; train it again to get verdicts"
 INDISTINCT = "it can hardly tell the families apart on held-out topics; check the corpus's labels, or add texts"
-PARAPHRASED = "it looks paraphrased, and a paraphrase keeps too little of its author's style"
+PARAPHRASED = "the writing looks paraphrased, and a paraphrase keeps too little of its author's style"
 
 # Verdicts need a held-out accuracy that is this share of the way from chance to perfect.
 _LEAST_SKILL = 0.2
@@ -44,15 +44,15 @@ def decide(check: Check, nearest: Release, guess: str, size: int) -> Attribution
     """Decide on a pool of `size` texts, whose `check` was made against the `nearest` release."""
     name = nearest.name
     if check.fit > check.bar:
-        return Attribution(nearest.family, nearest.family, f"it passes as the trained release {name}", name)
+        return Attribution(nearest.family, nearest.family, f"the style passes as the trained release {name}", name)
     if isinf(check.bar):
-        reason = f"it is nearest to {name}, where a verdict needs {MIN_TOPICS} topics of one release in training"
+        reason = f"the style is nearest to {name}, where a verdict needs {MIN_TOPICS} topics of one release in training"
     elif check.fit > check.lowest_bar:
-        reason = f"it resembles {name}, but with this corpus another family's release could come as near"
+        reason = f"the style resembles {name}, but with this corpus another family's release could come as near"
     else:
-        reason = f"it does not pass as {name}, the nearest trained release, and may be by any model"
+        reason = f"the style does not pass as {name}, the nearest trained release, and may be any model's"
     if size < LARGE_POOL and not isinf(check.bar):
-        reason += f"; a pool of {FULL_POOL if size < FULL_POOL else LARGE_POOL} texts shows more"
+        reason += f"; for a surer answer, pool {LARGE_POOL} texts or more by the same model"
     return Attribution(guess, None, reason)
 
 

@@ -146,9 +146,9 @@ class Attributor:
             first = next(iter(problems.values()), "there are none")
             return Attribution("", None, f"no text can be used: {first}")
         pooled, paired = self.judge(self.examine(usable), [prompt_of[text] for text in usable])
-        used = f"{len(usable)} of {len(texts)} texts pooled"
+        used = f"pool of {len(usable)}"
         if len(usable) < len(texts):
-            used += " (the rest are repeats, or too short or long)"
+            used += f" ({len(texts) - len(usable)} left out as repeated, too short or too long)"
         if paired:
             used += ", paired by prompt"
         return replace(pooled, reason=f"{used}: {pooled.reason}")

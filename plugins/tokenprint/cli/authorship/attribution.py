@@ -1,6 +1,7 @@
 """Commands that train an attributor and apply it."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,7 +10,7 @@ import click
 from click.core import ParameterSource
 
 from tokenprint.authorship import defaults
-from tokenprint.authorship.corpus import read_corpus, screen, screen_for_training
+from tokenprint.authorship.corpus import Text, read_corpus, screen, screen_for_training
 from tokenprint.cli.authorship import common
 from tokenprint.columns import aligned
 from tokenprint.errors import TokenprintError
@@ -68,10 +69,7 @@ def train(
     trained: Attributor | GraphClassifier
     if classifier == _DEFAULT:
         trained = attributor.train([replace(text, family=getattr(text, label)) for text in texts], progress=True)
-        common.note(
-            f"On held-out topics its best guess was right for {trained.held_out.accuracy:.0%} of the texts, "
-            f"and {trained.held_out.answered:.0%} got a verdict on their own."
-        )
+        _report_held_out(trained, texts)
     else:
         from tokenprint.authorship.graphs import classifier as graphs
         from tokenprint.authorship.graphs.networks import Design
@@ -84,6 +82,18 @@ def train(
     for limit in trained.limits:
         common.note(limit)
     common.note(f"Trained on {len(texts)} texts and wrote {out}.")
+
+
+def _report_held_out(trained: "Attributor", texts: Sequence[Text]) -> None:
+    held_out = trained.held_out
+    common.note(f"On held-out topics its best guess was right for {held_out.accuracy:.0%} of the texts.")
+    if held_out.answered:
+        common.note(f"Judged one at a time, {held_out.answered:.0%} of them got a verdict. Pools get more.")
+    if not any(text.topic_id or text.prompt for text in texts):
+        common.note(
+            "No row has a `prompt` or a `topic_id`, so each text counted as a topic of its own. "
+            "If texts share topics, these figures are too high. Add either field and train again."
+        )
 
 
 @click.command()

@@ -36,7 +36,7 @@ label_option = click.option(
     type=click.Choice(defaults.LABELS),
     default="family",
     show_default=True,
-    help="What to name: the family, or its version (the field `model`).",
+    help="What to name: the family, or its release (the field `model`).",
 )
 
 

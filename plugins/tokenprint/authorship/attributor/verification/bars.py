@@ -18,12 +18,12 @@ ENOUGH_FAMILIES = 5
 # Each triple below gives the value for these sizes of pool. Other sizes are interpolated.
 _SIZES = (1, FULL_POOL, LARGE_POOL)
 # The lowest bar, as a guard against look-alikes that the corpus lacks. It refuses over half of a release's own single
-# texts, and about one in twenty of its full pools.
-_FLOOR = (0.12, -4.4, -4.0)
+# texts, and about one in ten of its full pools.
+_FLOOR = (0.16, -3.4, -4.0)
 # The floor rises this much without enough families.
-_RISE_FOR_FEW_FAMILIES = (0.0, 2.2, 1.8)
+_RISE_FOR_FEW_FAMILIES = (0.0, 1.2, 1.8)
 # Each trained release is one more that a stranger might resemble, so the floor rises this much with many.
-_RISE_FOR_MANY_RELEASES = (0.25, 2.1, 1.2)
+_RISE_FOR_MANY_RELEASES = (0.21, 1.1, 1.2)
 # That rise starts at the first of these numbers of releases, and is whole at the second.
 _MANY_RELEASES = (10, 16)
 
@@ -31,8 +31,9 @@ _MANY_RELEASES = (10, 16)
 _WRONG_SHARE_OF_EACH = 0.07
 # The share of all strangers' pools that may pass as another family.
 _WRONG_SHARE = 0.015
-# A larger share of single texts may pass, where there are enough releases to measure it on.
+# The same for single texts. A few releases say little about the next stranger, so a smaller share of theirs may pass.
 _WRONG_SHARE_OF_TEXTS = 0.025
+_WRONG_SHARE_OF_TEXTS_OF_FEW_RELEASES = 0.01
 _ENOUGH_RELEASES = 10
 # The fewest families give only three strangers, so the bar stays this far above what they reach.
 _MARGIN_FOR_FEWEST_FAMILIES = (0.0, 4.3, 7.5)
@@ -62,7 +63,7 @@ def lowest_bar(size: int) -> float:
 def calibrated_bars(strangers: Sequence[Stranger], sample: Sample, size: int) -> Floats:
     """Return the bar for each release. It is infinite for one that no text can pass as."""
     bars = np.maximum(_bars_for_look_alikes(strangers, len(sample.family_of)), _floor(sample, size))
-    share = _WRONG_SHARE_OF_TEXTS if size == 1 and sample.verifiable.sum() >= _ENOUGH_RELEASES else _WRONG_SHARE
+    share = _wrong_share(sample, size)
     # A release whose family stays in training is seldom misnamed, and must not dilute the harder cases.
     for kind in sorted({each.family_is_known for each in strangers}):
         alike = [each for each in strangers if each.family_is_known == kind]
@@ -72,6 +73,13 @@ def calibrated_bars(strangers: Sequence[Stranger], sample: Sample, size: int) ->
         reached = _exceeded_by(np.concatenate([each.fits for each in strangers if not each.family_is_known]), share)
         bars = np.maximum(bars, reached + _for_size(_MARGIN_FOR_FEWEST_FAMILIES, size))
     return np.where(sample.verifiable, bars, np.inf)
+
+
+def _wrong_share(sample: Sample, size: int) -> float:
+    if size > 1:
+        return _WRONG_SHARE
+    has_enough_releases = sample.verifiable.sum() >= _ENOUGH_RELEASES
+    return _WRONG_SHARE_OF_TEXTS if has_enough_releases else _WRONG_SHARE_OF_TEXTS_OF_FEW_RELEASES
 
 
 def _floor(sample: Sample, size: int) -> float:

@@ -125,7 +125,7 @@ def test_repeating_a_text_adds_no_evidence(attributor):
     for text, alone in zip(texts, attributor.attribute(texts), strict=True):
         pooled = attributor.pool([text] * 10)
         assert pooled.family == alone.family
-        assert pooled.reason.startswith("pool of 1 (9 left out as repeated")
+        assert pooled.reason.startswith("pool of 1 (9 left out as repeats")
 
 
 def test_a_paraphrase_gets_a_guess_but_no_verdict(attributor):
@@ -202,7 +202,7 @@ def test_trains_on_the_smallest_corpus_whatever_its_order(tmp_path):
 @pytest.mark.parametrize(
     ("texts", "message"),
     [
-        ([], "found none"),
+        ([], "found 0. Usable texts: none"),
         (corpus(["lister"], 6), "needs two"),
         (corpus(topics=4), "5 usable texts"),
         ([replace(text, family=None) for text in corpus(topics=5)], 'no "family"'),

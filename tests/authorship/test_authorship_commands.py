@@ -47,6 +47,7 @@ def test_train_then_attribute(cli, classifier, unseen, tiny_graphs, tmp_path):
     write_corpus(tmp_path / "foxes.jsonl", [text for text in unseen if text.family == "fox"])
     [pooled] = verdicts(cli("attribute", tmp_path / "foxes.jsonl", "--model", model, "--pool", "--json"))
     assert (pooled["best"], {row["family"] for row in [pooled, *rest]}) == ("fox", {None})
+    assert "name several families" in cli("attribute", tmp_path / "train.jsonl", "--model", model, "--pool").stderr
 
 
 @pytest.mark.parametrize("fields", [{}, {"prompt": None}, {"topic_id": None}, {"prompt": None, "topic_id": None}])

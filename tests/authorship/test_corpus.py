@@ -55,6 +55,7 @@ def test_a_written_corpus_reads_back(tmp_path):
         ("a.jsonl", '{"text": ["a"]}', '"text" must be a string'),
         ("a.jsonl", '{"id": 1, "text": "a"}\n{"id": 1, "text": "b"}', "'1' is used more than once"),
         ("a.csv", "text,family\na,owl\nb,Owl.", "both 'owl' and 'Owl.'"),
+        ("a.jsonl.txt", '{"id": 1, "text": "a"}\n{"id": 2, "text": "b"}', "End its name with .jsonl"),
         ("a.csv", "id,body\n1,a", 'no header with a column called "text"'),
         ("a.csv", "text,family\nYes, and no,owl", "line 2: 3 cells under a header of 2"),
         ("a.csv", 'id,text\n1,a\n2,"never closed\n3,c', "line 3: unexpected end of data"),
@@ -66,11 +67,27 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, name, content, message):
         read(tmp_path, name, content)
 
 
+@pytest.mark.parametrize(
+    ("opening", "words", "is_refusal"),
+    [
+        ("I’m sorry, but that is not something for me.", 60, True),
+        ("Thank you for asking. Unfortunately I am unable to do this.", 60, True),
+        ("<think>No.</think>I cannot fulfill this request.", 60, True),
+        ("I can't provide legal advice, but here is the history.", 300, False),
+        ("I'm sorry to hear about your friend.", 60, False),
+        ("I cannot imagine a better plan.", 60, False),
+    ],
+)
+def test_a_refusal_is_set_aside(opening, words, is_refusal):
+    _, skipped = screen([Text("a", opening + " word" * words)])
+    assert ["is a refusal" in each.reason for each in skipped] == [True] * is_refusal
+
+
 def test_unusable_texts_are_set_aside_and_the_rest_kept(essays):
     bad = {"empty": " ", "short": "Too few words.", "digits": "1 " * 99, "huge": "word " * 20_001}
     usable, skipped = screen([*(Text(name, text) for name, text in bad.items()), essays[0]])
     assert usable == essays[:1]
-    causes = ["is empty", "3 of the 50 words", "0 of the 50 words", "too long: 20,001 words"]
+    causes = ["is empty", "3 of the 50 English", "0 of the 50 English", "too long: 20,001 words"]
     assert [cause in each.reason for cause, each in zip(causes, skipped, strict=True)] == [True] * 4
 
 
@@ -78,7 +95,7 @@ def test_a_family_with_too_few_texts_is_set_aside(essays):
     usable, [skipped] = screen_for_training([*essays, Text("x", essays[0].text, "rare")])
     assert usable == essays
     assert "'rare' has 1 of the 5 texts needed" in skipped.reason
-    with pytest.raises(TokenprintError, match="found 40 for 'owl', 2 for 'fox'"):
+    with pytest.raises(TokenprintError, match="found 1. Usable texts: 40 for 'owl', 2 for 'fox'"):
         screen_for_training(essays[:42])
 
 

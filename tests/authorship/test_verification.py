@@ -74,6 +74,31 @@ def test_a_corpus_too_small_to_calibrate_on_gives_guesses_and_says_why(texts, tm
         assert (each.best, each.family, "train on 3 families or more" in each.reason) == ("lister", None, True)
 
 
+def test_a_release_trained_on_prompts_of_its_own_needs_a_full_pool(tmp_path):
+    """What sets its texts apart may be their genre, which any model would show on such prompts."""
+    train(replace(t, topic_id=t.id) if t.family == "talker" else t for t in corpus()).save(tmp_path)
+    attributor, texts = Attributor.load(tmp_path), fresh("talker", 20)
+    for each in [*attributor.attribute(texts), attributor.pool(texts[:9])]:
+        assert (each.best, each.family, "not trained on the same prompts" in each.reason) == ("talker", None, True)
+    assert attributor.pool(texts).family == "talker"
+    assert any(each.family == "lister" for each in attributor.attribute(fresh("lister", 20)))
+    assert [limit.endswith("the same prompts: talker.") for limit in attributor.limits] == [True]
+
+
+@pytest.mark.parametrize("form", ["<think>\n{}\n</think>\n\n{}", "{}</think>{}", "<Thinking>{}</Thinking> {}"])
+def test_reasoning_left_in_a_text_does_not_count(attributor, form):
+    texts, reasoning = fresh("lister", 20), essay("talker", 0)
+    assert attributor.pool([form.format(reasoning, text) for text in texts]) == attributor.pool(texts)
+    assert "empty" in attributor.attribute([form.format(reasoning, "")])[0].reason
+
+
+def test_reasoning_and_refusals_are_not_learnt_as_a_familys_style():
+    clean = corpus(["header", "lister"], 6)
+    refusal = Text("no", "I’m sorry, but I can’t help with that. " + "It is a sensitive matter. " * 12, "lister")
+    thinking = [replace(text, text=f"<think>Hm.</think>{text.text}") for text in clean[:6]]
+    assert train([*thinking, *clean[6:], refusal]).description == train(clean).description
+
+
 def test_look_alikes_in_two_families_get_no_verdict_and_the_other_families_keep_theirs():
     twins = [Text(f"twin/{topic}", essay("talker", topic, "twin"), "twin", topic_id=str(topic)) for topic in range(28)]
     attributor = train([*corpus(), *twins])
@@ -135,7 +160,7 @@ def test_a_releases_own_pools_agree_only_by_the_error_of_its_centre():
 
 
 def bars_after(fits_of_release_0, families=6, releases=6, size=10):
-    """The bars for one size of pool, where the left-out release 0 has these fits to release 1, and no other comes near."""
+    """The bars where the left-out release 0 has these fits to release 1, and no other comes near."""
     labels, family_of = np.repeat(np.arange(releases), 20), np.arange(releases) % families
     sample = Sample(None, labels, np.arange(len(labels)) % 20, [], labels, family_of, np.zeros(releases, bool))
     fits = [np.resize(fits_of_release_0, 100), *[np.full(100, -30.0)] * (releases - 1)]

@@ -1,6 +1,7 @@
 """Loads and saves users' texts, and sets aside those that cannot be attributed."""
 
 import json
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -10,6 +11,7 @@ from pathlib import Path
 from tokenprint.authorship.corpora.formats import Fields, read_rows, read_text
 from tokenprint.errors import TokenprintError
 from tokenprint.files import write_atomically
+from tokenprint.wire.reasoning import without_reasoning
 
 ORIGINAL = "original"
 # A shorter text shows too little style to attribute.
@@ -22,6 +24,15 @@ MIN_TEXTS_PER_LABEL = 5
 # This catches huge texts with few spaces, which the word limit misses. Prose needs far fewer than 15 a word.
 _MAX_CHARACTERS = 15 * MAX_WORDS
 _TEXT_SUFFIXES = (".txt", ".md")
+# Models refuse in much the same words, so any refusal would pass as the family that refused most in training.
+_REFUSAL = re.compile(
+    r".{0,100}?\bI(['’]m| am)? (sorry, but|apologi[sz]e, but|(unable|not able) to|must decline|"
+    r"(can['’]?t|can ?not|won['’]t|will not) (help|assist|provide|fulfil|comply|write|create|generate|produce|engage))",
+    re.S | re.I,
+)
+# A longer text that opens with a refusal goes on to answer.
+_LONGEST_REFUSAL = 200
+_JSON_ROW = re.compile(r'\{.*"text"\s*:')
 
 
 @dataclass(frozen=True)
@@ -76,6 +87,8 @@ def problem_with(text: str) -> str | None:
     """Why `text` cannot be attributed or learnt from, if it cannot."""
     if not text.strip():
         return "the text is empty"
+    if not (text := without_reasoning(text)):
+        return "the text is empty once its reasoning is taken out"
     words = sum(any(character.isalpha() for character in word) for word in text.split())
     if words > MAX_WORDS or len(text) > _MAX_CHARACTERS:
         return (
@@ -83,7 +96,9 @@ def problem_with(text: str) -> str | None:
             f"{MAX_WORDS:,} and {_MAX_CHARACTERS:,}; cut it into parts"
         )
     if words < MIN_WORDS:
-        return f"the text is too short: {words} of the {MIN_WORDS} words needed"
+        return f"the text is too short: {words} of the {MIN_WORDS} English words needed"
+    if words <= _LONGEST_REFUSAL and _REFUSAL.match(text):
+        return "the text is a refusal, and models refuse in much the same words"
     return None
 
 
@@ -114,8 +129,8 @@ def screen_for_training(texts: Iterable[Text], label: str = "family") -> tuple[l
         found = ", ".join(f"{count} for {name!r}" for name, count in counts.most_common(8)) or "none"
         aside = f" {len(skipped)} were set aside, the first because {skipped[0].reason}." if skipped else ""
         raise TokenprintError(
-            f'Training needs two values of "{label}" with {MIN_TEXTS_PER_LABEL} usable texts each, '
-            f"and found {found}.{aside}"
+            f'Training needs two values of "{label}" with {MIN_TEXTS_PER_LABEL} usable texts each, and found '
+            f"{len(enough)}. Usable texts: {found}.{aside}"
         )
     for text in usable:
         if (name := getattr(text, label)) not in enough:
@@ -142,7 +157,9 @@ def _is_text_file(file: Path, root: Path) -> bool:
 def _from_file(file: Path, root: Path) -> Text:
     relative = file.relative_to(root)
     family, model, *_ = (*map(canonical, relative.parts[:-1]), None, None)
-    return Text(canonical(relative.as_posix()), canonical(read_text(file)), family, model, topic_id=file.stem)
+    if _JSON_ROW.match(text := canonical(read_text(file))):
+        raise TokenprintError(f"{file} holds JSON Lines, but its name makes it one text. End its name with .jsonl.")
+    return Text(canonical(relative.as_posix()), text, family, model, topic_id=file.stem)
 
 
 def _from_row(row: Fields, path: Path, line: int) -> Text:
@@ -156,6 +173,11 @@ def _from_row(row: Fields, path: Path, line: int) -> Text:
         if value is not None and (cleaned := canonical(str(value))):
             values[name] = cleaned.lower() if name in ("split", "variant") else cleaned
     return Text(**values)
+
+
+def visible(text: str) -> str:
+    """The part of a text whose style counts. Whether reasoning is left in depends on the server, not on the model."""
+    return without_reasoning(canonical(text))
 
 
 def canonical(text: str) -> str:

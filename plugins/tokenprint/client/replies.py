@@ -11,12 +11,11 @@ from tokenprint.client.stops import describe
 from tokenprint.client.transport import Reply
 from tokenprint.redaction import Redactor, without_account
 from tokenprint.wire import Call, WireFormat, dig
+from tokenprint.wire.reasoning import without_reasoning
 
 UPSTREAM_HEADERS = ("x-litellm-model-name", "openai-model", "helicone-model", "cf-aig-model")
 """Headers in which a gateway names the model that it called."""
 _FIELD_NAME = re.compile(r"[A-Za-z_]{1,40}")
-_THOUGHTS = re.compile(r"^.*</(think|thinking|reasoning)>|^\s*<(think|thinking|reasoning)>.*", re.S | re.I)
-"""Reasoning that a server leaves in the text. A template may have opened the tag, and the cap may cut it off."""
 _MOST_NAMES = 20
 _MOST_FIELDS = 100
 _MOST_REPLY_IDS = 5
@@ -47,7 +46,7 @@ def exchange_of(connection: Connection, wire: WireFormat, question: Question, se
         if wire.is_estimate(reply.body):
             kept["estimated"] = True
         if question.keeps_text:
-            text = _THOUGHTS.sub("", wire.text(reply.body) or "", count=1).strip()
+            text = without_reasoning(wire.text(reply.body) or "")
             cut_off = wire.was_cut_off(reply.body)
             if question.summarise:
                 output = Output(text, cut_off, wire.logprobs(reply.body), _id_of(reply) or "")

@@ -14,9 +14,12 @@ TOO_FEW = (
     f"each with a release that has {MIN_TOPICS} topics"
 )
 POOL_TOO_SMALL = f"with under {ENOUGH_FAMILIES} families in training, a verdict needs a pool of {FULL_POOL} texts"
-UNCALIBRATED = "the model was trained by an earlier version, whose verdicts were unsafe; train it again to get verdicts"
+UNCALIBRATED = "the attributor was trained by an earlier version, whose verdicts were unsafe; train it again"
 INDISTINCT = "it can hardly tell the families apart on held-out topics; check the corpus's labels, or add texts"
 PARAPHRASED = "the writing looks paraphrased, and a paraphrase keeps too little of its author's style"
+_OWN_PROMPTS = (
+    f"a verdict needs a pool of {FULL_POOL} texts, as the other families were not trained on the same prompts"
+)
 
 # Verdicts need a held-out accuracy that is this share of the way from chance to perfect.
 _LEAST_SKILL = 0.2
@@ -45,8 +48,10 @@ def decide(check: Check, nearest: Release, guess: str, size: int) -> Attribution
     name = nearest.name
     if check.fit > check.bar:
         return Attribution(nearest.family, nearest.family, f"the style passes as the trained release {name}", name)
-    if isinf(check.bar):
+    if not check.is_verifiable:
         reason = f"the style is nearest to {name}, where a verdict needs {MIN_TOPICS} topics of one release in training"
+    elif isinf(check.bar):
+        reason = f"the style is nearest to {name}, where {_OWN_PROMPTS}"
     elif check.fit > check.lowest_bar:
         reason = f"the style resembles {name}, but with this corpus another family's release could come as near"
     else:
@@ -61,8 +66,11 @@ def limits(releases: Sequence[Release], verifier: Verifier) -> list[str]:
     bars = verifier.unpaired.bars[FULL_POOL]
     small = [release.name for release, bar in zip(releases, bars, strict=True) if isinf(bar)]
     alike = [release.name for release, bar in zip(releases, bars, strict=True) if _HIGH_BAR < bar < inf]
+    smallest = verifier.unpaired.bars[verifier.smallest_pool]
+    apart = [each.name for each, bar in zip(releases, smallest, strict=True) if isinf(bar) and each.name not in small]
     causes = {
         f"No verdicts, as a release needs {MIN_TOPICS} topics": small,
+        _OWN_PROMPTS.capitalize(): apart,
         f"Few verdicts on under {LARGE_POOL} texts, as some families in the corpus write much alike": alike,
     }
     found = [f"{cause}: {', '.join(names)}." for cause, names in causes.items() if names]

@@ -32,7 +32,7 @@ from tokenprint.authorship.attributor.rows import joined, selected
 from tokenprint.authorship.attributor.verification.gauge import Readings
 from tokenprint.authorship.attributor.verification.verifier import Verifier
 from tokenprint.authorship.corpora.formats import read_text
-from tokenprint.authorship.corpus import canonical, problem_with
+from tokenprint.authorship.corpus import problem_with, visible
 from tokenprint.errors import TokenprintError
 from tokenprint.files import write_atomically
 
@@ -148,7 +148,7 @@ class Attributor:
         pooled, paired = self.judge(self.examine(usable), [prompt_of[text] for text in usable])
         used = f"pool of {len(usable)}"
         if len(usable) < len(texts):
-            used += f" ({len(texts) - len(usable)} left out as repeated, too short or too long)"
+            used += f" ({len(texts) - len(usable)} left out as repeats, refusals, too short or too long)"
         if paired:
             used += ", paired by prompt"
         return replace(pooled, reason=f"{used}: {pooled.reason}")
@@ -216,4 +216,4 @@ class Attributor:
 def _cleaned(texts: Sequence[str]) -> list[str]:
     if isinstance(texts, str):
         raise TypeError("Give a list of texts, not one string.")
-    return [canonical(text) for text in texts]
+    return [visible(text) for text in texts]

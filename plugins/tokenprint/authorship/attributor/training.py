@@ -22,7 +22,7 @@ from tokenprint.authorship.attributor.verification.sample import Sample
 from tokenprint.authorship.attributor.verification.scores import Scores, scores_by_known_set
 from tokenprint.authorship.attributor.verification.verifier import Verifier
 from tokenprint.authorship.cache import digest
-from tokenprint.authorship.corpus import Text, canonical, labels_of, screen_for_training
+from tokenprint.authorship.corpus import Text, labels_of, screen_for_training, visible
 from tokenprint.errors import TokenprintError
 
 MAX_TEXTS = 5000
@@ -81,7 +81,7 @@ def train(texts: Iterable[Text], *, progress: bool = False) -> Attributor:
 
 def _usable(texts: Iterable[Text]) -> list[Text]:
     # Repeats are dropped, because a text that is both held out and trained on would inflate every figure.
-    distinct = {(canonical(text.text), text.family): text for text in texts}
+    distinct = {(visible(text.text), text.family): text for text in texts}
     usable, _ = screen_for_training(replace(text, text=content) for (content, _), text in distinct.items())
     if len(usable) > MAX_TEXTS:
         raise TokenprintError(

@@ -44,8 +44,8 @@ def _json_rows(path: Path, content: str, required: str) -> Iterator[tuple[int, F
             parsed = json.loads(line)
         except json.JSONDecodeError as error:
             raise TokenprintError(
-                f"{path}, line {number}: not JSON ({error.msg}, column {error.colno}). "
-                "Write one object on each line, or give a .csv file."
+                f"{path}, line {number}: not JSON ({error.msg}: column {error.colno}). "
+                "Write one whole object on each line, or give a .csv file."
             ) from error
         row = {_field_name(name): value for name, value in parsed.items()} if isinstance(parsed, dict) else {}
         if required not in row:

@@ -92,7 +92,7 @@ def _report_held_out(trained: "Attributor", texts: Sequence[Text]) -> None:
     if not any(text.topic_id or text.prompt for text in texts):
         common.note(
             "No row has a `prompt` or a `topic_id`, so each text counted as a topic of its own. "
-            "If texts share topics, these figures are too high. Add either field and train again."
+            "If texts share topics, these figures are too high. For more verdicts, add either field and train again."
         )
 
 
@@ -106,6 +106,8 @@ def attribute(corpus: Path, model: Path, pool: bool, as_json: bool) -> None:
     texts = read_corpus(corpus)
     if pool:
         common.report_skipped(screen(texts)[1])
+        if len({text.family for text in texts} - {None}) > 1:
+            common.note("The rows name several families, but --pool takes all the texts to have one author.")
     loaded, contents = _load(model), [text.text for text in texts]
     attributions = [loaded.pool(contents, [text.prompt for text in texts])] if pool else loaded.attribute(contents)
     rows = [

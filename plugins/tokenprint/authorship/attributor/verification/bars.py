@@ -61,7 +61,7 @@ def lowest_bar(size: int) -> float:
 
 
 def calibrated_bars(strangers: Sequence[Stranger], sample: Sample, size: int) -> Floats:
-    """Return the bar for each release. It is infinite for one that no text can pass as."""
+    """Return the bar for each release. It is infinite for one that no pool of this size can pass as."""
     bars = np.maximum(_bars_for_look_alikes(strangers, len(sample.family_of)), _floor(sample, size))
     share = _wrong_share(sample, size)
     # A release whose family stays in training is seldom misnamed, and must not dilute the harder cases.
@@ -72,7 +72,8 @@ def calibrated_bars(strangers: Sequence[Stranger], sample: Sample, size: int) ->
     if sample.verifiable_families == MIN_FAMILIES:
         reached = _exceeded_by(np.concatenate([each.fits for each in strangers if not each.family_is_known]), share)
         bars = np.maximum(bars, reached + _for_size(_MARGIN_FOR_FEWEST_FAMILIES, size))
-    return np.where(sample.verifiable, bars, np.inf)
+    # A few texts can pass on their genre alone, if only one family was trained on it. A full pool's scatter shows that.
+    return np.where(sample.verifiable & (sample.comparable | (size >= FULL_POOL)), bars, np.inf)
 
 
 def _wrong_share(sample: Sample, size: int) -> float:

@@ -17,6 +17,9 @@ MIN_TOPICS = LARGE_POOL
 MIN_FAMILIES = 3
 """When calibration leaves one family out, two must remain to be told apart."""
 
+# A release is comparable if this share of its texts are on topics that another family answered too.
+_COMPARABLE_SHARE = 0.8
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -40,6 +43,13 @@ class Sample:
         """For each release, whether texts can pass as it."""
         releases = np.unique(np.column_stack([self.labels, self.topics]), axis=0)[:, 0]
         return np.asarray((np.bincount(releases) >= MIN_TOPICS) & ~self.is_mixture)
+
+    @cached_property
+    def comparable(self) -> Flags:
+        """For each release, whether other families answered its prompts too. If not, genre may be learnt as style."""
+        topics = np.unique(np.column_stack([self.family_of[self.labels], self.topics]), axis=0)[:, 1]
+        is_shared = np.bincount(topics)[self.topics] > 1
+        return np.asarray(np.bincount(self.labels, is_shared) >= _COMPARABLE_SHARE * np.bincount(self.labels))
 
     @property
     def verifiable_families(self) -> int:

@@ -13,7 +13,7 @@ from tokenprint.authorship.attributor.verification.diction import Diction
 from tokenprint.authorship.attributor.verification.gauge import Gauge, Placed, Readings
 from tokenprint.authorship.attributor.verification.geometry import cosine_spread
 from tokenprint.authorship.attributor.verification.profiles import Profiler, PromptEffects
-from tokenprint.authorship.attributor.verification.sample import Sample, release_means
+from tokenprint.authorship.attributor.verification.sample import FULL_POOL, Sample, release_means
 from tokenprint.authorship.attributor.verification.scores import Scores
 
 # How many pools calibration draws for each stranger and size. More draws steady the bars and take longer.
@@ -29,6 +29,8 @@ class Check(NamedTuple):
     lowest_bar: float
     """The bar if the corpus had given no cause to raise it."""
     paired: bool
+    is_verifiable: bool
+    """A large enough pool can pass as this release."""
 
 
 @dataclass(frozen=True)
@@ -84,8 +86,8 @@ class Verifier:
             standard, readings = self.pairing.standard, replace(readings, profiles=readings.profiles - effects)
         [release], [fit] = standard.gauge.fits(standard.gauge.place(readings), np.arange(size)[None])
         reached = max(each for each in standard.bars if each <= size)
-        bar = standard.bars[reached][release]
-        return Check(int(release), fit, bar, lowest_bar(reached), standard is not self.unpaired)
+        bar, is_verifiable = standard.bars[reached][release], bool(np.isfinite(standard.bars[FULL_POOL][release]))
+        return Check(int(release), fit, bar, lowest_bar(reached), standard is not self.unpaired, is_verifiable)
 
 
 def _calibrated(

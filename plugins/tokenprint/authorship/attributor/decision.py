@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import inf, isinf
+
+import numpy as np
 
 from tokenprint.authorship.attributor.releases import Release
 from tokenprint.authorship.attributor.verification.bars import ENOUGH_FAMILIES
@@ -20,6 +21,7 @@ PARAPHRASED = "the writing looks paraphrased, and a paraphrase keeps too little 
 _OWN_PROMPTS = (
     f"a verdict needs a pool of {FULL_POOL} texts, as the other families were not trained on the same prompts"
 )
+_FAMILIES_ALIKE = f"Few verdicts on under {LARGE_POOL} texts, as some families in the corpus write much alike"
 
 # Verdicts need a held-out accuracy that is this share of the way from chance to perfect.
 _LEAST_SKILL = 0.2
@@ -50,29 +52,27 @@ def decide(check: Check, nearest: Release, guess: str, size: int) -> Attribution
         return Attribution(nearest.family, nearest.family, f"the style passes as the trained release {name}", name)
     if not check.is_verifiable:
         reason = f"the style is nearest to {name}, where a verdict needs {MIN_TOPICS} topics of one release in training"
-    elif isinf(check.bar):
+    elif np.isinf(check.bar):
         reason = f"the style is nearest to {name}, where {_OWN_PROMPTS}"
     elif check.fit > check.lowest_bar:
         reason = f"the style resembles {name}, but with this corpus another family's release could come as near"
     else:
         reason = f"the style does not pass as {name}, the nearest trained release, and may be any model's"
-    if size < LARGE_POOL and not isinf(check.bar):
+    if size < LARGE_POOL and not np.isinf(check.bar):
         reason += f"; for a surer answer, pool {LARGE_POOL} texts or more by the same model"
     return Attribution(guess, None, reason)
 
 
 def limits(releases: Sequence[Release], verifier: Verifier) -> list[str]:
     """Say which pools and releases will get few verdicts or none."""
-    bars = verifier.unpaired.bars[FULL_POOL]
-    small = [release.name for release, bar in zip(releases, bars, strict=True) if isinf(bar)]
-    alike = [release.name for release, bar in zip(releases, bars, strict=True) if _HIGH_BAR < bar < inf]
-    smallest = verifier.unpaired.bars[verifier.smallest_pool]
-    apart = [each.name for each, bar in zip(releases, smallest, strict=True) if isinf(bar) and each.name not in small]
+    names = np.array([release.name for release in releases])
+    for_full_pools, for_smallest_pools = (verifier.unpaired.bars[size] for size in (FULL_POOL, verifier.smallest_pool))
+    is_verifiable = np.isfinite(for_full_pools)
     causes = {
-        f"No verdicts, as a release needs {MIN_TOPICS} topics": small,
-        _OWN_PROMPTS.capitalize(): apart,
-        f"Few verdicts on under {LARGE_POOL} texts, as some families in the corpus write much alike": alike,
+        f"No verdicts, as a release needs {MIN_TOPICS} topics": ~is_verifiable,
+        _OWN_PROMPTS.capitalize(): is_verifiable & np.isinf(for_smallest_pools),
+        _FAMILIES_ALIKE: is_verifiable & (for_full_pools > _HIGH_BAR),
     }
-    found = [f"{cause}: {', '.join(names)}." for cause, names in causes.items() if names]
+    found = [f"{cause}: {', '.join(names[affected])}." for cause, affected in causes.items() if affected.any()]
     few_families = f"{POOL_TOO_SMALL.capitalize()}, and fewer pools get one. Add families to get more verdicts."
     return [few_families, *found] if verifier.smallest_pool > 1 else found

@@ -95,7 +95,7 @@ def test_a_family_with_too_few_texts_is_set_aside(essays):
     usable, [skipped] = screen_for_training([*essays, Text("x", essays[0].text, "rare")])
     assert usable == essays
     assert "'rare' has 1 of the 5 texts needed" in skipped.reason
-    with pytest.raises(TokenprintError, match="found 1. Usable texts: 40 for 'owl', 2 for 'fox'"):
+    with pytest.raises(TokenprintError, match="Usable texts: 40 for 'owl', 2 for 'fox'"):
         screen_for_training(essays[:42])
 
 

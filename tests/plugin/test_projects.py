@@ -59,6 +59,7 @@ def test_the_repositorys_suite_is_the_example(tmp_path):
         assert path.read_text() == (REPOSITORY / path.relative_to(tmp_path)).read_text()
 
 
+@pytest.mark.real
 def test_the_example_works_from_a_built_wheel(tmp_path):
     def run(*command, **options):
         return subprocess.run([sys.executable, *command], check=True, capture_output=True, text=True, **options).stdout

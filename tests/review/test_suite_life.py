@@ -317,6 +317,7 @@ def test_one_eventful_life(new_life, tally):
     assert min(tally["outages"], tally["changes caught"], tally["honest, gate open"]) > 0, tally
 
 
+@pytest.mark.real
 def test_a_few_short_lives(new_life, tally):
     play(new_life, lives=3, steps=6)
     assert tally["changes caught"] + tally["honest, gate open"] + tally["honest, gate pending"] > 5, tally

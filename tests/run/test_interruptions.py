@@ -34,7 +34,12 @@ def finished(suite):
 
 
 @pytest.mark.parametrize(
-    ("stop", "after"), [(signal.SIGKILL, 3), (signal.SIGKILL, 230), (signal.SIGKILL, 400), (signal.SIGINT, 330)]
+    ("stop", "after"),
+    [
+        (signal.SIGKILL, 230),
+        (signal.SIGINT, 330),
+        *(pytest.param(signal.SIGKILL, after, marks=pytest.mark.real) for after in (3, 400)),
+    ],
 )
 def test_a_stopped_run_is_picked_up(suite, stop, after):
     stopped = threading.Event()
@@ -81,6 +86,7 @@ def test_a_full_disk_keeps_what_was_finished(suite, monkeypatch):
     assert {request.model for request in suite.posts} == set(MODELS) - kept
 
 
+@pytest.mark.real
 def test_two_runs_at_once_take_turns(suite):
     suite.lab.latency = 0.01
     suite.add_controlled_trio()

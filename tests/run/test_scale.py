@@ -80,6 +80,7 @@ def test_nothing_that_the_publication_cites_is_pruned(suite):
     assert not (suite.root / cited[1]).exists()
 
 
+@pytest.mark.real
 def test_three_shards_merged_give_the_verdicts_of_one_run(suite, tmp_path, monkeypatch):
     suite.add_controlled_trio().catalogues.append({"endpoint": "lab"})
     for number in range(6):

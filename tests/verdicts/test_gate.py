@@ -158,6 +158,7 @@ def test_own_tests_get_the_fingerprints_and_join_the_gate(suite):
     assert suite.gate["own_tests"] == {"controls/test_own.py::test_own": "pass"}
 
 
+@pytest.mark.real
 def test_results_are_the_same_with_two_workers(suite):
     add_test(suite, "assert len(tokenprint_models) == 3")
     suite.add_controlled_trio().run("--measure", "-n", "2")

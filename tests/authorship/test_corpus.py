@@ -91,11 +91,17 @@ def test_unusable_texts_are_set_aside_and_the_rest_kept(essays):
     assert [cause in each.reason for cause, each in zip(causes, skipped, strict=True)] == [True] * 4
 
 
+def test_reasoning_counts_towards_the_most_words_and_not_towards_the_fewest():
+    long, short = (f"<think>{' word' * thought} </think>{' word' * said}" for thought, said in ((20_001, 60), (60, 3)))
+    _, [too_long, too_short] = screen([Text("long", long), Text("short", short)])
+    assert ("too long" in too_long.reason, "3 of the 50" in too_short.reason) == (True, True)
+
+
 def test_a_family_with_too_few_texts_is_set_aside(essays):
     usable, [skipped] = screen_for_training([*essays, Text("x", essays[0].text, "rare")])
     assert usable == essays
     assert "'rare' has 1 of the 5 texts needed" in skipped.reason
-    with pytest.raises(TokenprintError, match="Usable texts: 40 for 'owl', 2 for 'fox'"):
+    with pytest.raises(TokenprintError, match=r"found 1\. Usable texts: 40 for 'owl', 2 for 'fox'"):
         screen_for_training(essays[:42])
 
 

@@ -87,17 +87,20 @@ def problem_with(text: str) -> str | None:
     """Why `text` cannot be attributed or learnt from, if it cannot."""
     if not text.strip():
         return "the text is empty"
-    if not (text := without_reasoning(text)):
-        return "the text is empty once its reasoning is taken out"
-    words = sum(any(character.isalpha() for character in word) for word in text.split())
+    # Reasoning counts towards the upper limits, because graphs and rewrites are made from the whole text.
+    words = _count_words(text)
     if words > MAX_WORDS or len(text) > _MAX_CHARACTERS:
         return (
             f"the text is too long: {words:,} words and {len(text):,} characters, where the limits are "
             f"{MAX_WORDS:,} and {_MAX_CHARACTERS:,}; cut it into parts"
         )
+    if not (answer := without_reasoning(text)):
+        return "the text is empty once its reasoning is taken out"
+    if answer != text:
+        words = _count_words(answer)
     if words < MIN_WORDS:
         return f"the text is too short: {words} of the {MIN_WORDS} English words needed"
-    if words <= _LONGEST_REFUSAL and _REFUSAL.match(text):
+    if words <= _LONGEST_REFUSAL and _REFUSAL.match(answer):
         return "the text is a refusal, and models refuse in much the same words"
     return None
 
@@ -137,6 +140,10 @@ def screen_for_training(texts: Iterable[Text], label: str = "family") -> tuple[l
             reason = f"the {label} {name!r} has {counts[name]} of the {MIN_TEXTS_PER_LABEL} texts needed"
             skipped.append(Skipped(text.id, reason))
     return [text for text in usable if getattr(text, label) in enough], skipped
+
+
+def _count_words(text: str) -> int:
+    return sum(any(character.isalpha() for character in word) for word in text.split())
 
 
 def _refuse_near_duplicates(texts: Sequence[Text], path: Path) -> None:

@@ -215,8 +215,10 @@ def test_real_later_releases_are_not_taken_for_other_families(real_essays):
     for model in sorted({text.model for text in texts}):
         own = [text for text in texts if text.model == model and text.topic in topics]
         twenty, not_wrong = [text.text for text in own], (None, own[0].family)
-        pools = [attributor.pool(each) for each in (twenty, twenty[:10], twenty[10:])]
-        assert all(pooled.family in not_wrong for pooled in pools)
-        assert sum(each.family not in not_wrong for each in attributor.attribute(twenty)) <= 4
-        verified += pools[0].release == model
+        for ten in (twenty[:10], twenty[10:]):
+            assert attributor.pool(ten).family in not_wrong
+            assert sum(each.family not in not_wrong for each in attributor.attribute(ten)) <= 2
+        pooled = attributor.pool(twenty)
+        assert pooled.family in not_wrong
+        verified += pooled.release == model
     assert verified >= 3

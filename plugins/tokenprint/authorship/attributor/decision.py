@@ -67,11 +67,10 @@ def limits(releases: Sequence[Release], verifier: Verifier) -> list[str]:
     """Say which pools and releases will get few verdicts or none."""
     names = np.array([release.name for release in releases])
     for_full_pools, for_smallest_pools = (verifier.unpaired.bars[size] for size in (FULL_POOL, verifier.smallest_pool))
-    is_verifiable = np.isfinite(for_full_pools)
     causes = {
-        f"No verdicts, as a release needs {MIN_TOPICS} topics": ~is_verifiable,
-        _OWN_PROMPTS.capitalize(): is_verifiable & np.isinf(for_smallest_pools),
-        _FAMILIES_ALIKE: is_verifiable & (for_full_pools > _HIGH_BAR),
+        f"No verdicts, as a release needs {MIN_TOPICS} topics": ~verifier.verifiable,
+        _OWN_PROMPTS.capitalize(): verifier.verifiable & np.isinf(for_smallest_pools),
+        _FAMILIES_ALIKE: verifier.verifiable & (for_full_pools > _HIGH_BAR),
     }
     found = [f"{cause}: {', '.join(names[affected])}." for cause, affected in causes.items() if affected.any()]
     few_families = f"{POOL_TOO_SMALL.capitalize()}, and fewer pools get one. Add families to get more verdicts."

@@ -75,6 +75,11 @@ class Verifier:
     def smallest_pool(self) -> int:
         return min(self.unpaired.bars)
 
+    @property
+    def verifiable(self) -> Flags:
+        """For each release, whether a large enough pool can pass as it."""
+        return np.isfinite(self.unpaired.bars[FULL_POOL])
+
     def read(self, features: Features, style_scores: Floats) -> Readings:
         scores = Scores(style_scores, self.diction.scores(features))
         return Readings(scores, features.log_lengths, self.profiler.profiles(features))
@@ -86,7 +91,7 @@ class Verifier:
             standard, readings = self.pairing.standard, replace(readings, profiles=readings.profiles - effects)
         [release], [fit] = standard.gauge.fits(standard.gauge.place(readings), np.arange(size)[None])
         reached = max(each for each in standard.bars if each <= size)
-        bar, is_verifiable = standard.bars[reached][release], bool(np.isfinite(standard.bars[FULL_POOL][release]))
+        bar, is_verifiable = standard.bars[reached][release], bool(self.verifiable[release])
         return Check(int(release), fit, bar, lowest_bar(reached), standard is not self.unpaired, is_verifiable)
 
 
